@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from recovery.model.run import Run
 from recovery.operations.load_job import LoadJob, chosen_interval
-from recovery.operations.load_options import GROUPS, INTERVAL, SOURCE_HELP
+from recovery.operations.options import INTERVAL, LOAD_GROUPS, SOURCE
 from recovery.operations.submitted import job_parser, run_job
 from recovery.planners.pending import PendingPlan
 from recovery.warehouse import Warehouse
@@ -20,9 +20,9 @@ def load(wh: Warehouse, args: Namespace) -> Run | PendingPlan:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = job_parser(__doc__, {"Interval": INTERVAL, **GROUPS})
+    parser = job_parser(__doc__, {"Interval": INTERVAL, **LOAD_GROUPS})
     parser.add_argument("table", help="The table to load, as database.table.")
-    parser.add_argument("--source", required=True, help=SOURCE_HELP)
+    parser.add_argument("--source", required=True, help=SOURCE.help)
     parser.add_argument("--preview", action="store_true", help="Print the plan, and change nothing.")
     run_job(parser.parse_args(argv), load)
 

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from recovery.cli.common import Invocation, command
-from recovery.cli.options import Ignore, Key, LatestBy, Scope, Table, Where
+from recovery.cli.common import Invocation
+from recovery.cli.declaring import command, taking
+from recovery.cli.options import Table
 from recovery.cli.printing import time_text
 from recovery.model.findings import CheckReport, Finding, PartitionSize, Write
 from recovery.model.preview import columns_text, counted, size_text
+from recovery.operations.options import DUPLICATES, WHERE, given
 
 Since = Annotated[str | None, typer.Option(metavar="WHEN", help="Only what was written since a time, or a span: 3d.")]
 _BAR = 30  # characters
@@ -18,26 +20,25 @@ _ALL_BARS, _AROUND_DAMAGE = 40, 2  # a longer table shows only its damage, with 
 
 
 @command
+@taking(*DUPLICATES)
 def check(
     cli: Invocation,
     table: Annotated[str, typer.Argument(metavar="TABLE", help="A table, or a pattern such as 'sales.*'.")],
-    key: Key = None,
-    latest_by: LatestBy = None,
-    scope: Scope = None,
-    ignore: Ignore = None,
     since: Since = None,
+    **values: Any,
 ) -> None:
     """Find the damage, and the command that mends it."""
-    report = cli.warehouse.check(table, key or None, latest_by=latest_by, scope=scope, ignore=ignore, since=since)
+    report = cli.warehouse.check(table, since=since, **given(values, DUPLICATES))
     cli.show(report, check_text(cli, report))
     if report.findings:
         raise typer.Exit(1)
 
 
 @command
-def writes(cli: Invocation, table: Table, where: Where = None, since: Since = None) -> None:
+@taking(WHERE)
+def writes(cli: Invocation, table: Table, since: Since = None, **options: Any) -> None:
     """List each partition's writes, by any tool."""
-    found = cli.warehouse.writes(table, where=where, since=since)
+    found = cli.warehouse.writes(table, since=since, **options)
     heading = ["partition", "write", "time", "owner", "files", "size", "rows", "run"]
     cli.show(
         found, columns_text([heading, *map(_write_line, found)], indent="") if found else "There is no such write."

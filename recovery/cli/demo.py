@@ -7,8 +7,9 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from recovery.cli.common import Invocation, command
+from recovery.cli.common import Invocation
 from recovery.cli.connection import WAREHOUSE_VARIABLE
+from recovery.cli.declaring import command
 from recovery.engines.hiveserver2.address import is_address
 from recovery.model import commands
 from recovery.model.errors import BadInput, EngineFailure, Refused

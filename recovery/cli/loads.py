@@ -1,50 +1,31 @@
 """The commands that write new rows: one load, or one for each interval of a range."""
 
-import inspect
-from collections.abc import Callable, Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
-from recovery.cli.common import Invocation, command, plan_command
+from recovery.cli.common import Invocation
+from recovery.cli.declaring import command, plan_command, taking
 from recovery.cli.options import SOURCE, Apply, Table
 from recovery.cli.printing import fields_of, plan_json, run_rows
 from recovery.model.errors import BadInput
 from recovery.model.preview import columns_text, counted
-from recovery.operations import load_options
 from recovery.operations.intervals import Interval, intervals
+from recovery.operations.options import INTERVAL, LOAD_GROUPS, given
 
 if TYPE_CHECKING:
     from recovery.operations.backfill import Backfill
     from recovery.planners.pending import PendingPlan
 
-_Body = TypeVar("_Body", bound=Callable[..., Any])
-_SHARED = tuple(chain.from_iterable(load_options.GROUPS.values()))
-_TYPES: dict[type, Any] = {str: str | None, int: int | None, list: list[str] | None, bool: bool}
-
-
-def _taking(options: Iterable[load_options.Option]) -> Callable[[_Body], _Body]:
-    """Shows typer these options in place of the body's **values."""
-
-    def parameter(it: load_options.Option) -> inspect.Parameter:
-        annotation = Annotated[_TYPES[it.kind], Option(it.flag, metavar=it.metavar or None, help=it.help)]  # type: ignore[name-defined, valid-type]
-        default = False if it.kind is bool else None
-        return inspect.Parameter(it.name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-
-    def declare(body: _Body) -> _Body:
-        *own, _ = inspect.signature(body).parameters.values()
-        body.__signature__ = inspect.Signature([*own, *map(parameter, options)])  # type: ignore[attr-defined]
-        return body
-
-    return declare
+_SHARED = tuple(chain.from_iterable(LOAD_GROUPS.values()))
 
 
 @plan_command
-@_taking(load_options.INTERVAL + _SHARED)
+@taking(*INTERVAL, *_SHARED)
 def load(cli: Invocation, table: Table, source: Annotated[str, SOURCE], **values: Any) -> "PendingPlan | None":
-    """Write a source into a table, in a way that is safe to run twice.
+    """Write a source into a table. It is safe to run twice.
 
     Columns are matched by name. The source, --where and --batch-id may hold variables such as {{ ds }}.
     """
@@ -59,7 +40,7 @@ def load(cli: Invocation, table: Table, source: Annotated[str, SOURCE], **values
 
 
 @command
-@_taking(_SHARED)
+@taking(*_SHARED)
 def backfill(
     cli: Invocation,
     table: Table,
@@ -82,7 +63,7 @@ def backfill(
     from recovery.operations.load_job import LoadJob
 
     if undo:
-        if any((source, start, end, redo, preview, missing, load_options.given(values, _SHARED))):
+        if any((source, start, end, redo, preview, missing, given(values, _SHARED))):
             raise BadInput("--undo takes back the whole backfill, so it takes only --name.", "leave the others out")
         return _undo(cli, table, name, apply)
     if source is None or start is None or end is None:

@@ -8,11 +8,13 @@ from typing import Annotated, Protocol, runtime_checkable
 import typer
 
 from recovery.cli import checking, loads, recovering, repairs, runbooks, runs
-from recovery.cli.common import Invocation, command
+from recovery.cli.common import Invocation
+from recovery.cli.declaring import command
 from recovery.cli.demo import demo
 from recovery.cli.lint_dags import lint_dags
 from recovery.cli.printing import json_text
 from recovery.cli.progress import progress_on_stderr
+from recovery.cli.report import report
 from recovery.model.errors import BadInput, EngineFailure, RecoveryError
 from recovery.operations.redaction import without_secrets
 
@@ -45,7 +47,7 @@ app.command()(runs.resume)
 app.command()(runs.history)
 app.command()(runs.status)
 app.command()(runbooks.run)
-app.command()(runbooks.report)
+app.command()(report)
 app.command()(lint_dags)
 app.command()(demo)
 

@@ -3,9 +3,10 @@
 import json
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, timedelta
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
+from recovery.model.errors import BadInput
 from recovery.model.preview import counted, rows_text, size_text
 from recovery.model.run import Run
 
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
 def json_text(value: object) -> str:
     """Unlike a record, it has every field, so that a script needn't know the defaults."""
     return json.dumps(value, indent=2, default=_plain)
+
+
+def write_file(path: str | Path, text: str) -> None:
+    try:
+        Path(path).write_text(text, "utf-8")
+    except OSError as error:
+        raise BadInput(f"{path} can't be written: {error.strerror}.", "name another file") from error
 
 
 def fields_of(value: Any) -> dict[str, Any]:

@@ -1,15 +1,17 @@
 """The commands that bring back what was lost, and the one that deletes: snapshot, restore, repair and expire."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from recovery.cli.common import Invocation, command, plan_command
-from recovery.cli.options import Apply, Table, Where
+from recovery.cli.common import Invocation
+from recovery.cli.declaring import command, plan_command, taking
+from recovery.cli.options import Apply, Table
 from recovery.cli.printing import fields_of, time_text
 from recovery.model.expiry import Disposal, files_text
 from recovery.model.preview import columns_text, counted, size_text
 from recovery.model.snapshot import Snapshot, Verification
+from recovery.operations.options import REPAIRS, WHERE
 
 if TYPE_CHECKING:
     from recovery.planners.pending import PendingPlan
@@ -48,6 +50,7 @@ def snapshots(
 
 
 @plan_command
+@taking(WHERE)
 def restore(
     cli: Invocation,
     table: Table,
@@ -58,23 +61,24 @@ def restore(
     from_: Annotated[
         str | None, Option("--from", metavar="DIRECTORY", help="The table's or a partition's files, as in the trash.")
     ] = None,
-    where: Where = None,
     name: Annotated[str | None, Option(metavar="TABLE", help="Restore into a new table, to look first.")] = None,
+    **options: Any,
 ) -> "PendingPlan":
     """Bring back partitions or a whole table.
 
     A dropped table needs no option: it comes back from its directory and the vault's records.
     """
-    return cli.warehouse.restore(table, snapshot=snapshot, before=before, from_=from_, where=where, name=name)
+    return cli.warehouse.restore(table, snapshot=snapshot, before=before, from_=from_, name=name, **options)
 
 
 @plan_command
-def repair(cli: Invocation, table: Table, where: Where = None) -> "PendingPlan":
+@taking(*REPAIRS["repair"])
+def repair(cli: Invocation, table: Table, **options: Any) -> "PendingPlan":
     """Bring the metastore and the files back into agreement.
 
     An unregistered directory is registered, and a partition with no directory dropped, only if --where selects it.
     """
-    return cli.warehouse.repair(table, where=where)
+    return cli.warehouse.repair(table, **options)
 
 
 @command
@@ -87,7 +91,7 @@ def expire(
     all_snapshots: Annotated[bool, Option("--all-snapshots", help="Let the newest snapshot expire too.")] = False,
     apply: Apply = False,
 ) -> None:
-    """Delete old runs' files and old snapshots from the vault, for good."""
+    """Delete old runs' files and old snapshots, for good."""
     plan = cli.warehouse.expire(table, older_than=older_than, all_snapshots=all_snapshots)
     cli.say(str(plan))
     disposal = plan.apply() if apply else plan.details

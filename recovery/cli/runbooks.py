@@ -1,31 +1,28 @@
-"""The `run` and `report` commands."""
+"""The `run` command."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recovery.cli import options
-from recovery.cli.common import Invocation, command
+from recovery.cli.common import Invocation
+from recovery.cli.declaring import command
 from recovery.cli.printing import fields_of, plan_json, run_text
 from recovery.model.errors import BadInput, RecoveryError
 from recovery.model.preview import columns_text, preview
 
 if TYPE_CHECKING:
-    from recovery.operations.reports import Incident
     from recovery.operations.runbooks import Runbook, StepResult
-
-_FORMATS = (".md", ".html")
 
 
 @command
 def run(
     cli: Invocation,
     runbook: Annotated[
-        str | None, typer.Argument(help="A YAML file, or the name of a runbook that comes with the tool.")
+        str | None,
+        typer.Argument(metavar="RUNBOOK", help="A YAML file, or the name of a runbook that comes with the tool."),
     ] = None,
     values: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter. Repeat it for each.")
@@ -49,41 +46,6 @@ def run(
         raise BadInput("No runbook is named.", "give its file or its name; `hive-recovery run` alone lists the names")
     else:
         _list(cli)
-
-
-@command
-def report(
-    cli: Invocation,
-    subject: Annotated[str, typer.Argument(help="The id of a runbook's run or of one run, or a table.")],
-    since: Annotated[str | None, typer.Option(metavar="WHEN|RUN", help="The first of the table's runs.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="WHEN|RUN", help="The last of the table's runs.")] = None,
-    detected: Annotated[str | None, typer.Option(metavar="WHEN", help="When the incident was noticed.")] = None,
-    values: Annotated[bool, typer.Option("--values", help="Show the values in queries and parameters.")] = False,
-    output: Annotated[
-        list[Path] | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A .md or .html file to write. Repeat it for both."),
-    ] = None,
-) -> None:
-    """Write an incident report. Without --output, print it as Markdown."""
-    from recovery.operations.reports import as_markdown, incident_of
-
-    for path in output or ():
-        if path.suffix.lower() not in _FORMATS:
-            raise BadInput(f"The name {path} doesn't tell the format.", "end it in .md or .html")
-    incident = incident_of(cli.warehouse, subject, since=since, until=until, detected=detected, values=values)
-    incident = replace(incident, undo=tuple(map(cli.connected, incident.undo)))
-    for path in output or ():
-        _write(incident, path)
-    cli.show(incident, "\n".join(f"Wrote {path}" for path in output) if output else as_markdown(incident).rstrip())
-
-
-def _write(incident: "Incident", path: Path) -> None:
-    from recovery.operations.reports import as_html, as_markdown
-
-    try:
-        path.write_text((as_html if path.suffix.lower() == ".html" else as_markdown)(incident), "utf-8")
-    except OSError as error:
-        raise BadInput(f"{path} can't be written: {error.strerror}.", "name another file") from error
 
 
 def _assignments(given: Sequence[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The commands about a table's runs: history, status and resume."""
 
-from recovery.cli.common import Invocation, command
+from recovery.cli.common import Invocation
+from recovery.cli.declaring import command
 from recovery.cli.options import Table
 from recovery.cli.printing import run_rows, time_text
 from recovery.model.preview import columns_text, counted, size_text

@@ -9,8 +9,8 @@ from recovery.model.errors import BadInput, RecoveryError
 from recovery.model.run import Run
 from recovery.operations.file_sources import FileOptions
 from recovery.operations.intervals import Interval
-from recovery.operations.load_options import file_options, load_options
 from recovery.operations.notifications import notify
+from recovery.operations.options import file_options, load_options
 from recovery.operations.sources import resolve_source
 from recovery.operations.variables import fill_sql, fill_text
 from recovery.planners.pending import PendingPlan
@@ -29,7 +29,7 @@ class LoadJob:
 
     @classmethod
     def from_options(cls, table: str, source: str, values: Mapping[str, Any]) -> "LoadJob":
-        """From a command line that was parsed for the groups of `load_options`."""
+        """From a command line that was parsed for `LOAD_GROUPS`."""
         return cls(table, source, load_options(values), file_options(values), parse_variables(values.get("var")))
 
     def plan(self, wh: Warehouse, interval: Interval | None = None) -> PendingPlan:

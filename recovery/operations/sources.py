@@ -3,12 +3,14 @@
 import codecs
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from recovery.model.errors import BadInput
 from recovery.model.table import TableName
 from recovery.operations.file_sources.options import FileOptions
+from recovery.operations.options import REPAIRS, file_options, given
 from recovery.operations.variables import SQL_PIECE, Variables, fill_path, fill_sql
 from recovery.warehouse import Warehouse
 
@@ -49,6 +51,18 @@ def resolve_source(
     if options != _DEFAULTS:
         raise BadInput("Options for reading files were given, but the source is SQL or a table.", "leave them out")
     return select
+
+
+def repair_options(
+    wh: Warehouse, verb: str, table: str, values: Mapping[str, Any], variables: Variables | None = None
+) -> dict[str, Any]:
+    """A parsed command line, as the Warehouse's verb takes it."""
+    options, files = given(values, REPAIRS[verb]), file_options(values)
+    if "source" in options:
+        options["source"] = resolve_source(wh, table, options["source"], variables, files)
+    elif verb == "reingest" or files != _DEFAULTS:
+        raise BadInput("There is no source to read.", "give --source")
+    return options
 
 
 def source_text(source: str, variables: Variables) -> str:

@@ -13,7 +13,7 @@ from recovery.model.commands import command
 from recovery.model.errors import RecoveryError
 from recovery.model.preview import counted
 from recovery.model.run import Run
-from recovery.operations.load_options import Option
+from recovery.operations.options import Option
 from recovery.operations.redaction import without_secrets
 from recovery.operations.settings_file import read_settings
 from recovery.planners.pending import PendingPlan

@@ -7,28 +7,21 @@ from recovery.model.errors import BadInput
 from recovery.model.findings import Kind
 from recovery.model.plan import KeyRule, Load
 from recovery.model.run import table_of_run
+from recovery.operations.options import LOAD, REPAIRS
 from recovery.operations.yaml_file import shown_word, suggestion
 from recovery.planners.requests import MODES, at_most_one, check_load, names_of
 
 ASSERTIONS = ("assert", "assert_empty")
 _KEYED = "key latest_by scope"
 OPTIONS = {
-    verb: options.split()
-    for verb, options in {
-        "check": f"table where {_KEYED} ignore since fail_on",
-        "snapshot": "table",
-        "dedupe": f"table where {_KEYED} distinct ignore",
-        "remove": "table where rows written_after write allow_empty",
-        "reingest": "table source where allow_empty",
-        "rebuild": f"table where source rows {_KEYED} distinct ignore allow_empty",
-        "load": f"table source mode where {_KEYED} batch_id replace allow_empty allow_shrink",
-        "repair": "table where",
-        "restore": "table snapshot before from where name",
-        "undo": "run where",
-        "resume": "table",
-        "expire": "table older_than all_snapshots",
-        **dict.fromkeys(ASSERTIONS, "query"),
-    }.items()
+    "check": f"table where {_KEYED} ignore since fail_on".split(),
+    **{verb: ["run" if verb == "undo" else "table", *(it.name for it in options)] for verb, options in REPAIRS.items()},
+    "load": ["table", "source", *(it.name for it in LOAD)],
+    "snapshot": ["table"],
+    "restore": ["table", "snapshot", "before", "from", "where", "name"],
+    "resume": ["table"],
+    "expire": ["table", "older_than", "all_snapshots"],
+    **{verb: ["query"] for verb in ASSERTIONS},
 }
 OPTION_TYPES = {
     name: kind

@@ -1,6 +1,6 @@
-"""The options of a load, stated once for the command, which uses typer, and the jobs, which use argparse."""
+"""The options of repairs and loads, stated once for the command (typer), the jobs (argparse) and runbooks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,30 @@ class Option:
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
 
+
+SOURCE = Option("source", "SOURCE", "A SELECT, a .sql file, a table, or CSV, JSON Lines, Parquet or ORC files.")
+WHERE = Option("where", "SQL", "Selects partitions, as in \"dt = '2024-07-21'\".")
+DUPLICATES = (
+    Option("key", "COLUMNS", "Columns that identify a row, with commas between.", list),
+    Option("latest_by", "COLUMNS", "Of each key, the greatest value here stays.", list),
+    Option("scope", "partition|table", "Where a key must be unique."),
+    Option("ignore", "COLUMNS", "Load-time columns, left out of comparisons.", list),
+)
+_DISTINCT = Option("distinct", "", "Keep one of each identical row.", bool)
+_ROWS = Option("rows", "SQL", 'Take out the rows that meet this, as in "amount < 0".')
+_WRITES = (
+    Option("written_after", "TIME", "Take out the writes made after this time."),
+    Option("write", "ID", "Take out this write, as the writes command lists it.", list),
+)
+_ALLOW_EMPTY = Option("allow_empty", "", "Let a selected partition end with no rows.", bool)
+REPAIRS = {
+    "dedupe": (WHERE, *DUPLICATES, _DISTINCT),
+    "remove": (WHERE, _ROWS, *_WRITES, _ALLOW_EMPTY),
+    "reingest": (SOURCE, WHERE, _ALLOW_EMPTY),
+    "rebuild": (WHERE, SOURCE, _ROWS, *DUPLICATES, _DISTINCT, _ALLOW_EMPTY),
+    "repair": (WHERE,),
+    "undo": (WHERE,),
+}
 
 LOAD = (
     Option("mode", "MODE", "overwrite (the default), full_refresh, upsert or append."),
@@ -66,11 +90,10 @@ INTERVAL = (
     Option("data_interval_start", "TIME", "With --data-interval-end, instead of --logical-date."),
     Option("data_interval_end", "TIME", "The end of the interval, which is not included."),
 )
-SOURCE_HELP = "A SELECT, a .sql file, a table, or CSV, JSON Lines, Parquet or ORC files."
-GROUPS = {"Load": LOAD, "Audits": AUDITS, "A missing table": CREATE, "Source files": FILES, "Variables": SCHEDULE}
+LOAD_GROUPS = {"Load": LOAD, "Audits": AUDITS, "A missing table": CREATE, "Source files": FILES, "Variables": SCHEDULE}
 
 
-def given(values: Mapping[str, Any], group: tuple[Option, ...]) -> dict[str, Any]:
+def given(values: Mapping[str, Any], group: Iterable[Option]) -> dict[str, Any]:
     found = {option.name: values.get(option.name) for option in group}
     return {name: value for name, value in found.items() if value is not None and value is not False and value != []}
 
