@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -29,6 +30,7 @@ def check(
 ) -> None:
     """Find the damage, and the command that mends it."""
     report = cli.warehouse.check(table, since=since, **given(values, DUPLICATES))
+    report = replace(report, findings=[replace(it, remedy=cli.connected(it.remedy)) for it in report.findings])
     cli.show(report, check_text(cli, report))
     if report.findings:
         raise typer.Exit(1)
@@ -55,7 +57,7 @@ def check_text(cli: Invocation, report: CheckReport) -> str:
         if findings or len(report.tables) == 1:
             lines += filter(None, [_bars(sizes, findings)])
         for finding in findings:
-            lines += [f"{finding.label}  {finding.kind}: {finding.detail}", f"  {cli.connected(finding.remedy)}"]
+            lines += [f"{finding.label}  {finding.kind}: {finding.detail}", f"  {finding.remedy}"]
         if sum(finding.kind == "repeated_write" for finding in findings) > 1:
             lines.append(cli.offer("For every repeated write at once:", cli.command("dedupe", table)))
         sections.append("\n".join(lines))

@@ -44,7 +44,7 @@ class Connection:
 
     def read_settings(self) -> Settings:
         """The settings file, with the options on top. What was typed wins over the environment."""
-        from recovery.operations.settings_file import read_settings
+        from recovery.operations.settings_file import absolute_place, read_settings
 
         for option in ("warehouse", "settings", "vault"):
             # An unset shell variable must not fall through to some other warehouse.
@@ -54,7 +54,7 @@ class Connection:
         settings = read_settings(path) if path else Settings()
         typed = self.warehouse or (settings.warehouse if self.settings else None)
         place = typed or os.environ.get(WAREHOUSE_VARIABLE) or settings.warehouse
-        return replace(settings, warehouse=place, vault=_absolute(self.vault) if self.vault else settings.vault)
+        return replace(settings, warehouse=place, vault=absolute_place(self.vault) if self.vault else settings.vault)
 
     def connect(self, settings: Settings) -> "Warehouse":
         from recovery.warehouse import Warehouse
@@ -96,20 +96,15 @@ class Connection:
         return notes
 
 
-def _absolute(place: str) -> str:
-    return place if re.match(r"[A-Za-z][\w+.-]*:/", place) else os.path.abspath(os.path.expanduser(place))
-
-
 def _existing_warehouse(place: str) -> Path:
     """Only an empty directory becomes a new warehouse, so that a typing mistake makes none."""
     if "//" in place and ":" in place and not os.path.exists(place):
         raise BadInput("--warehouse is a URL of an unknown kind.", f"give {_CHOICES}")
     directory = Path(os.path.expanduser(place))
     if not os.path.isdir(directory):
-        raise BadInput(
-            f"There is no warehouse at {without_secrets(place)}.",
-            f"give {_CHOICES}; for a new one, make an empty directory",
-        )
+        raise BadInput(f"There is no warehouse at {place}.", f"give {_CHOICES}; for a new one, make an empty directory")
+    if not os.access(directory, os.R_OK | os.X_OK):
+        raise BadInput(f"{place} can't be read.", "check its permissions")
     if not (directory / "metastore").is_dir() and any(directory.iterdir()):
         raise BadInput(
             f"{place} holds files, but no warehouse.", f"give {_CHOICES}; a new one needs an empty directory"

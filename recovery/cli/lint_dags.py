@@ -1,41 +1,46 @@
 """The `lint-dags` command."""
 
-import json
-from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from recovery.cli.common import Invocation
+from recovery.cli.options import Json
+from recovery.model.preview import counted
+
 
 def lint_dags(
-    paths: Annotated[list[Path], typer.Argument(help="DAG files, or directories of them.", show_default=False)],
+    context: typer.Context,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="DAG files, or directories of them.", show_default=False)
+    ],
     airflow: Annotated[
         int | None, typer.Option(metavar="2|3", help="Airflow's major version. Default: the installed one, else 2.")
     ] = None,
     last_run: Annotated[
         str | None, typer.Option(metavar="DATE", help="Logical date of the latest run, to count catch-up from.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
-    """Find catch-up and other traps in Airflow DAG files, without running them."""
+    """Find catch-up and other traps in Airflow DAG files.
+
+    The files are read, and never run.
+    """
     from recovery.operations.dag_lint import lint
 
-    report = lint(paths, airflow, last_run)
-    findings = len(report.findings)
-    if as_json:
-        lists: dict[str, list[object]] = {"findings": [], "notes": []}
-        for path, remark in report.remarks:
-            entry = {"file": str(path), **remark._asdict(), "backlog": remark.backlog and asdict(remark.backlog)}
-            lists["findings" if remark.is_finding else "notes"].append(entry)
-        totals = {"airflow": report.airflow, "files": report.files, "dags": report.dags}
-        typer.echo(json.dumps(totals | lists, indent=2, default=datetime.isoformat))
-    else:
-        for path, remark in report.remarks:
-            typer.echo(f"{path}:{remark.line}: {'' if remark.is_finding else 'note: '}{remark.rule}: {remark.message}")
-        counts = {"finding": findings, "note": len(report.remarks) - findings, "DAG": report.dags, "file": report.files}
-        spelled = (f"{number} {noun}{'s' * (number != 1)}" for noun, number in counts.items())
-        typer.echo("{} and {}, from {} in {}, read as Airflow {}.".format(*spelled, report.airflow))
+    cli = context.ensure_object(Invocation)
+    cli.as_json |= as_json
+    report, lines = lint(paths, airflow, last_run), []
+    findings: list[object] = []
+    notes: list[object] = []
+    for path, it in report.remarks:
+        (findings if it.is_finding else notes).append({"file": path, **it._asdict()})
+        lines.append(f"{path}:{it.line}: {'' if it.is_finding else 'note: '}{it.rule}: {it.message}")
+    found = f"{counted(len(findings), 'finding')} and {counted(len(notes), 'note')}"
+    read = f"{counted(report.dags, 'DAG')} in {counted(report.files, 'file')}"
+    lines.append(f"{found}, from {read}, read as Airflow {report.airflow}.")
+    totals = {"airflow": report.airflow, "files": report.files, "dags": report.dags}
+    cli.show(totals | {"findings": findings, "notes": notes}, "\n".join(lines))
     if findings:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and the one place where a failure becomes a message and an exit code."""
 
+import io
 import sys
 import traceback
 from collections.abc import Sequence
@@ -15,8 +16,9 @@ from recovery.cli.lint_dags import lint_dags
 from recovery.cli.printing import json_text
 from recovery.cli.progress import progress_on_stderr
 from recovery.cli.report import report
-from recovery.model.errors import BadInput, EngineFailure, RecoveryError
-from recovery.operations.redaction import without_secrets
+from recovery.model import commands
+from recovery.model.errors import BadInput, RecoveryError
+from recovery.operations.redaction import printable_failure, without_secrets
 
 # Plain help, so that no text is ever read as markup.
 app = typer.Typer(
@@ -88,6 +90,9 @@ class _UsageError(Protocol):
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     cli = Invocation()
+    # A bar or a name that the terminal's encoding lacks must not fail a run that has already been published.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with progress_on_stderr():
             return run_command(words, cli)
@@ -105,20 +110,17 @@ def run_command(words: Sequence[str], cli: Invocation) -> int:
 
 
 def _explained(cli: Invocation, error: BaseException) -> RecoveryError:
-    if isinstance(error, RecoveryError):
-        return error
     if isinstance(error, KeyboardInterrupt | typer.Abort):
-        following = f"hive-recovery resume {cli.changing}" if cli.changing else "run it again"
+        following = commands.command("resume", cli.changing) if cli.changing else "run it again"
         return Interrupted("Interrupted.", following)
     if isinstance(error, _UsageError):
         path = getattr(getattr(error, "ctx", None), "command_path", "hive-recovery")
-        return BadInput(without_secrets(error.format_message()), f"{path} --help")
-    cause = without_secrets(f"Unexpected failure: {type(error).__name__}: {error}")
-    return EngineFailure(cause, "run it again with --verbose, for the traceback")
+        error = BadInput(error.format_message(), f"{path} --help")
+    return printable_failure(error, "run it again with --verbose, for the traceback")
 
 
 def _report(cli: Invocation, error: RecoveryError, as_json: bool) -> int:
-    following = error.next_step if error.next_step.endswith("--help") else cli.connected(error.next_step)
+    following = "\n".join(it if it.endswith("--help") else cli.connected(it) for it in error.next_step.split("\n"))
     if as_json:
         details = {"kind": type(error).__name__, "cause": error.cause, "next": following or None}
         print(json_text({"error": details | {"exit_code": error.exit_code}}))

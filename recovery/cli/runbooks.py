@@ -10,7 +10,7 @@ from recovery.cli import options
 from recovery.cli.common import Invocation
 from recovery.cli.declaring import command
 from recovery.cli.printing import fields_of, plan_json, run_text
-from recovery.model.errors import BadInput, RecoveryError
+from recovery.model.errors import BadInput
 from recovery.model.preview import columns_text, preview
 
 if TYPE_CHECKING:
@@ -90,10 +90,7 @@ def _preview(cli: Invocation, runbook: "Runbook", restart: bool) -> None:
 def _apply(cli: Invocation, runbook: "Runbook", restart: bool) -> None:
     from recovery.operations.runbooks import apply_runbook
 
-    try:
-        execution = apply_runbook(cli.warehouse, runbook, restart, lambda step: _say_step(cli, runbook, step))
-    except RecoveryError as error:  # its advice can hold several commands
-        raise type(error)(error.cause, "\n".join(map(cli.connected, error.next_step.splitlines()))) from error
+    execution = apply_runbook(cli.warehouse, runbook, restart, lambda step: _say_step(cli, runbook, step))
     undo = cli.connected(execution.undo_command) if any(step.changed for step in execution.done) else None
     reporting = cli.command("report", execution.id, "-o", "incident.html")
     lines = [f"Done{'' if undo else ', with nothing to change'}. For the report: {reporting}"]

@@ -46,7 +46,10 @@ class Interval:
     def between(cls, start: str | date, end: str | date, zone: str | None = None) -> "Interval":
         """The interval between two moments as typed, seen from `zone`."""
         place = parse_zone(zone)
-        return cls(parse_moment(start, zone).astimezone(place), parse_moment(end, zone).astimezone(place))
+        try:
+            return cls(parse_moment(start, zone).astimezone(place), parse_moment(end, zone).astimezone(place))
+        except OverflowError as error:
+            raise BadInput("The interval runs off the calendar.", "keep to the years 2 to 9998") from error
 
     @classmethod
     def from_logical_date(cls, logical_date: str | date, every: str = "daily", zone: str | None = None) -> "Interval":

@@ -34,12 +34,11 @@ class LoadJob:
 
     def plan(self, wh: Warehouse, interval: Interval | None = None) -> PendingPlan:
         options = self.options_for(interval)
-        return wh.plan_load(self._source(wh, interval), self.table, **options)
+        return _labelled(wh, interval).plan_load(self._source(wh, interval), self.table, **options)
 
     def run(self, wh: Warehouse, interval: Interval | None = None) -> Run:
         options = self.options_for(interval)
-        labelled = wh.labelled(interval=str(interval)) if interval else wh
-        return labelled.load(self._source(wh, interval), self.table, **options)
+        return _labelled(wh, interval).load(self._source(wh, interval), self.table, **options)
 
     def run_or_notify(self, wh: Warehouse, interval: Interval | None = None) -> Run:
         try:
@@ -62,6 +61,10 @@ class LoadJob:
 
     def _source(self, wh: Warehouse, interval: Interval | None) -> Any:
         return resolve_source(wh, self.table, self.source, self.variables_for(interval), self.files)
+
+
+def _labelled(wh: Warehouse, interval: Interval | None) -> Warehouse:
+    return wh.labelled(interval=str(interval)) if interval else wh
 
 
 def with_interval(variables: Mapping[str, str], interval: Interval | None) -> dict[str, object]:

@@ -60,7 +60,10 @@ def _once(wh: Warehouse, table: str, failure_key: str, send: Callable[[str], boo
     try:
         notes = stake(wh.notes(table))
     except RecoveryError:  # the failure may be just that: no such table, or no metastore
-        notes = stake(_notes_on_this_machine(wh, table))
+        try:
+            notes = stake(_notes_on_this_machine(wh, table))
+        except (RecoveryError, OSError, RuntimeError):  # no home to write in, as in many containers
+            return send("Repeats of this failure can't be held back, since there is nowhere to note it.")
     if not notes:
         return False
     until, is_sent = datetime.now(timezone.utc) + hold_back, False

@@ -2,15 +2,18 @@
 
 import re
 
-_IN_URL = re.compile(r"(?<=://)[^\s/]*:[^\s]*@")
+from recovery.model.errors import EngineFailure, RecoveryError
+
+# HDFS takes no password, and its port with an @ further on, as in a partition's value, would look like one.
+_IN_URL = re.compile(r"(?<=://)(?<!hdfs://)[^\s/]*:[^\s]*@")
 _ASSIGNED = re.compile(
     r"""((?:password|passwd|pwd|secret|token|(?:access|api|secret)[._-]?key)(?:['"]\s*[=:]|\s*=)\s*)('[^']*'|"[^"]*"|[^\s;&]+)""",
     re.IGNORECASE,
 )
 _SAMPLE = re.compile(r" ?Such as:(\n  .*|\n(?=\n))*")
-# An apostrophe follows a letter, and a quote doesn't.
+# An apostrophe follows a letter, and a quote doesn't. A data file's cell stands unescaped between "has" and "which".
 _QUOTED = re.compile(
-    r"""(?P<day>[=<>] ?'\d{4}-\d\d-\d\d')|(?<=\bvalue )-?\d\S*"""
+    r"""(?P<day>[=<>] ?'\d{4}-\d\d-\d\d')|(?<=\bvalue )-?\d\S*|(?<=\bhas )'.*'(?=, which )"""
     r"""|(?<!\w)(?:'(?:[^'\\\n]|\\.|'(?=\w))*'?|"(?:[^"\\\n]|\\.)*"?)"""
 )
 # Strings, quoted names and comments. A long statement is recorded cut short, so each may lack its end.
@@ -26,13 +29,21 @@ def without_secrets(text: str) -> str:
     return _ASSIGNED.sub(r"\1…", _IN_URL.sub("…@", text))
 
 
+def printable_failure(error: BaseException, if_unexpected: str = "") -> RecoveryError:
+    """Any failure, with an exit code and without the secrets that an engine's message can repeat."""
+    if isinstance(error, RecoveryError):
+        return type(error)(without_secrets(error.cause), error.next_step)
+    return EngineFailure(without_secrets(f"Unexpected failure: {type(error).__name__}: {error}"), if_unexpected)
+
+
 def without_sample(text: str) -> str:
     return _SAMPLE.sub("", text)
 
 
 def without_values(error: str) -> str:
     """Engines quote the value that they stumbled on. A day in a condition stays, since it tells which load failed."""
-    return _QUOTED.sub(lambda found: found["day"] or "'…'", without_sample(error))
+    error = _IN_URL.sub("…@", without_sample(error))  # first, since a quote in a password would hide its @
+    return _QUOTED.sub(lambda found: found["day"] or "'…'", error)
 
 
 def without_literals(sql: str) -> str:

@@ -30,6 +30,11 @@ def expand_variables(text: str) -> str:
     return _VARIABLE.sub(lambda variable: os.environ[variable[1]], text)
 
 
+def absolute_place(place: str, directory: str = "") -> str:
+    """A URL as it is, and a path as seen from `directory`."""
+    return place if _HAS_SCHEME.match(place) else os.path.abspath(os.path.join(directory, os.path.expanduser(place)))
+
+
 def _section(node: Node, title: str, kind: type) -> dict[str, Any]:
     given = node.fields(title, [field.name for field in fields(kind)])
     return {name: _READERS[name](value, name) for name, value in given.items()}
@@ -44,9 +49,7 @@ def _place(node: Node, name: str) -> str:
         raise node.error(error.cause, error.next_step) from None
     if (name, text.lower()) == ("warehouse", "spark"):
         return "spark"
-    if _HAS_SCHEME.match(text):
-        return text
-    return os.path.abspath(Path(node.file).expanduser().parent / os.path.expanduser(text))
+    return absolute_place(text, os.path.dirname(os.path.expanduser(node.file)))
 
 
 def _duration(node: Node, name: str) -> timedelta:

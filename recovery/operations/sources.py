@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 LARGEST_SQL_FILE = 1 << 20
 _DEFAULTS = FileOptions()
-_QUERY = re.compile(
+QUERY = re.compile(
     r"\s*(--|/\*.*?\*/\s|\(\s*\w+\s|select[(*]|(select|with|values|from|table)\s)", re.IGNORECASE | re.DOTALL
 )
 _SQL_FILE = re.compile(r".*\.(sql|hql)", re.IGNORECASE)
@@ -37,7 +37,7 @@ def resolve_source(
     source = source.strip()
     if not source:
         raise BadInput("The source is empty.", "give a SELECT, a .sql file, a table or a path")
-    if _QUERY.match(source):
+    if QUERY.match(source):
         select = source if variables is None else fill_sql(source, variables, "The source")
     else:
         place = os.path.expanduser(source if variables is None else fill_path(source, variables))
@@ -68,7 +68,7 @@ def repair_options(
 def source_text(source: str, variables: Variables) -> str:
     """The source as it is written: a .sql file's text, or the source itself."""
     source = source.strip()
-    if _QUERY.match(source) or not _SQL_FILE.fullmatch(source):
+    if QUERY.match(source) or not _SQL_FILE.fullmatch(source):
         return source
     return _read_sql(os.path.expanduser(fill_path(source, variables))).strip()
 

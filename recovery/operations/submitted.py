@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 from recovery.engines.spark.startup import start_configured
 from recovery.model.codec import to_plain
 from recovery.model.commands import command
-from recovery.model.errors import RecoveryError
+from recovery.model.errors import BadInput, RecoveryError
 from recovery.model.preview import counted
 from recovery.model.run import Run
 from recovery.operations.options import Option
-from recovery.operations.redaction import without_secrets
+from recovery.operations.redaction import printable_failure, without_secrets
 from recovery.operations.settings_file import read_settings
 from recovery.planners.pending import PendingPlan
 from recovery.warehouse import Warehouse
@@ -40,12 +41,17 @@ def run_job(args: Namespace, work: Callable[[Warehouse, Namespace], Run | Pendin
     progress.setLevel(logging.INFO)
     progress.addHandler(handler)
     try:
+        # An unset shell variable must not switch the table's audits off.
+        if args.settings is not None and not args.settings.strip():
+            raise BadInput("--settings is empty.", "give it a value, or leave it out")
         settings = read_settings(args.settings) if args.settings else None
         result = work(Warehouse.on_spark(start_configured({}, verbose=True), settings), args)
         print(_as_json(result) if args.json else _as_text(result))
-    except RecoveryError as error:
-        print(without_secrets(str(error)), file=sys.stderr)
-        sys.exit(error.exit_code)
+    except Exception as error:
+        if not isinstance(error, RecoveryError):  # a job has no --verbose to be run again with
+            print(without_secrets(traceback.format_exc()), file=sys.stderr)
+        print(failure := printable_failure(error), file=sys.stderr)
+        sys.exit(failure.exit_code)
     finally:
         progress.removeHandler(handler)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from types import SimpleNamespace
 
-from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
+from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError
 from jinja2.sandbox import SandboxedEnvironment
 
 from recovery.engines.hql import literal
@@ -30,7 +30,7 @@ def fill_sql(template: str, variables: Variables, origin: str) -> str:
     values: list[str] = []
 
     def slot(value: str) -> str:
-        values.append(value)
+        values.append(_SLOT.sub(lambda it: values[int(it[1])], value))  # a macro's or a block's text holds slots
         return f"\ufdd1{len(values) - 1}\ufdd2"
 
     def spelled(piece: re.Match[str], value: str) -> str:
@@ -38,7 +38,8 @@ def fill_sql(template: str, variables: Variables, origin: str) -> str:
         if kind == "comment":
             return re.sub(r"[^\w:+-]", " ", value)
         if kind == "quoted":
-            return literal(value)[1:-1].replace('"', '\\"')
+            # What stands before the value may be a $, and what follows it a {.
+            return re.sub(r"^\{|\$$", lambda sign: f"\\{ord(sign[0]):03o}", literal(value)[1:-1].replace('"', '\\"'))
         if kind == "word" and _SLOT.fullmatch(piece[0]) and "." not in (before, piece.string[after : after + 1]):
             return literal(value)
         if not re.fullmatch(r"\w+" if kind == "word" else r"[\w:/=.+ -]+", value):
@@ -53,7 +54,7 @@ def fill_sql(template: str, variables: Variables, origin: str) -> str:
 
 def fill_path(template: str, variables: Variables) -> str:
     def checked(value: str) -> str:
-        if re.search(r"^/|^$|[*?\[\]{}\\]|(^|/)\.\.(/|$)", value):
+        if re.search(r"^/|^$|[*?\[\]{}\\]|(^|/)\.\.?(/|$)", value):
             raise BadInput(f"{value!r} can't be part of the path {template}.", "give a plain name")
         return value
 
@@ -73,9 +74,11 @@ def _render(template: str, variables: Variables, origin: str, spell: Callable[[s
     except TemplateSyntaxError as error:
         next_step = "correct it, or put text that is no template between {% raw %} and {% endraw %}"
         raise BadInput(f"{origin}, line {error.lineno}: {error.message}", next_step) from error
+    except BadInput:
+        raise
     except UndefinedError as error:
-        give = "give --var NAME=VALUE" if "ds" in variables else "give --logical-date, or --var NAME=VALUE"
+        give = "give --var NAME=VALUE" if "ds" in variables else "give --logical-date or --var to `load` or a job"
         known = f", or use one of {', '.join(variables)}" if variables else ""
         raise BadInput(f"{origin}: {error.message}.", give + known) from error
-    except (TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except Exception as error:  # a template is the user's code, and can raise anything
         raise BadInput(f"{origin} can't be filled in: {error}.", "correct what is between {{ and }}") from error

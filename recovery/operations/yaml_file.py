@@ -4,6 +4,7 @@ Errors about a file's form never repeat a value, because a value may be a secret
 """
 
 import difflib
+import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -100,7 +101,7 @@ def suggestion(word: str, known: Collection[str]) -> str:
 def read_yaml(path: str | Path) -> Node:
     file = str(path)
     try:
-        with Path(path).expanduser().open("rb") as stream:
+        with open(os.path.expanduser(path), "rb") as stream:
             content = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{file} can't be read: {error.strerror}.", "check the path") from error
@@ -118,6 +119,8 @@ def read_yaml(path: str | Path) -> Node:
         within = f" ({error.context}, from line {marks[-1]})" if error.context and marks[-1] != marks[0] else ""
         advice = next(advice for sign, advice in _ADVICE.items() if sign.encode() in content)
         raise BadInput(f"{file}:{marks[0]}: this is not YAML: {problem}{within}.", advice) from None
+    except (ValueError, OverflowError):  # as from "C:\U20240721", whose escape is no character
+        raise BadInput(f"{file}: this is not YAML.", "put text with backslashes in single quotes") from None
 
 
 class _Builder:
@@ -156,6 +159,8 @@ class _Builder:
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise here.error("YAML tags are not supported.", "put quotes around text that starts with !")
         if isinstance(event, yaml.ScalarEvent):
+            if re.search("[\0\ud800-\udfff]", event.value):
+                raise here.error("an escape here is no character.", "put text with backslashes in single quotes")
             node = here if not event.style and event.value in _NULLS else Node(here.file, here.line, event.value)
         else:
             children = list(self._children(depth + 1))

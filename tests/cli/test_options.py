@@ -1,13 +1,15 @@
 """What the command and the jobs ask of a warehouse, which is a mock here."""
 
+import json
 from unittest.mock import MagicMock, create_autospec
 
 import pytest
 
-from recovery import Warehouse
+from recovery import BadInput, EngineFailure, Refused, Warehouse
 from recovery.cli.common import Invocation
 from recovery.cli.connection import Connection
 from recovery.jobs import repair
+from recovery.model.findings import CheckReport, Finding
 from recovery.operations import sources, submitted
 from recovery.operations.file_sources import FileOptions
 from tests.incidents.runner import hive_recovery
@@ -69,3 +71,36 @@ def test_a_repair_takes_the_options_that_a_files_errors_advise(mock, monkeypatch
     monkeypatch.setattr(sources, "_read_rows", lambda wh, table, path, options: (path, options))
     assert hive_recovery(verb, "a.b", "--source", "day.csv", "--date-format", "d/M/yyyy").code == 0
     getattr(mock, verb).assert_called_once_with("a.b", source=("day.csv", FileOptions(date_format="d/M/yyyy")))
+
+
+def test_a_remedy_in_json_reaches_the_same_warehouse(mock):
+    finding = Finding("gap", "a.b", {}, "dt=1", "", "hive-recovery repair a.b")
+    mock.check.return_value = CheckReport(("a.b",), [finding], (), ())
+    as_json, as_text = (hive_recovery("check", "a.b", "--warehouse", "spark", *it) for it in (["--json"], []))
+    assert json.loads(as_json.out)["findings"][0]["remedy"] == "hive-recovery --warehouse spark repair a.b"
+    assert as_text.code == 1 and as_text.out.endswith("  hive-recovery --warehouse spark repair a.b\n")
+
+
+def test_every_command_in_an_errors_advice_reaches_the_same_warehouse(mock):
+    mock.status.side_effect = Refused("No.", "hive-recovery resume a.b\nOr: hive-recovery undo x")
+    assert hive_recovery("status", "a.b", "--warehouse", "spark").err.count("hive-recovery --warehouse spark") == 2
+
+
+@pytest.mark.parametrize(("kind", "code"), [(BadInput, 2), (EngineFailure, 4), (KeyError, 4)])
+def test_a_failure_has_its_exit_code_and_no_password(mock, capsys, kind, code):
+    mock.dedupe.side_effect = kind("s3a://id:hunter2@bucket/t, password=hunter2 and hdfs://host:8020/t/to=a@b")
+    command = hive_recovery("dedupe", "a.b", "--json")
+    assert command.code == job(repair.main, "dedupe", "a.b") == code
+    for said in (command.out, command.err, capsys.readouterr().err):
+        assert "hunter2" not in said and "hdfs://host:8020/t/to=a@b" in said
+
+
+def test_a_job_does_not_go_on_without_the_settings_that_it_was_meant_to_get(mock):
+    assert job(repair.main, "dedupe", "a.b", "--settings", "") == 2
+    assert not mock.method_calls
+
+
+def test_a_load_that_shows_its_plan_is_labelled_with_its_interval_too(mock):
+    hive_recovery("load", "a.b", "--source", "SELECT 1", "--logical-date", "2024-07-21", "--hql", "--apply")
+    assert mock.labelled.call_args.kwargs["interval"].startswith("[2024-07-21")
+    mock.labelled.return_value.plan_load.assert_called_once()

@@ -54,6 +54,9 @@ def test_every_verb_has_help_and_json(verb):
         (["status", "a.b", "hive://me:hunter2@127.0.0.1"], "unexpected extra argument"),
         (["status", "a.b", "--warehouse", "spark", "--conf", "hunter2"], "not KEY=VALUE"),
         (["status", "a.b", "--settings", "absent.yaml"], "absent.yaml"),
+        (["status", "a.b", "--settings", "~nobody-at-all/a.yaml"], "can't be read"),
+        (["lint-dags", "x" * 300], "doesn't exist"),
+        (["load", "a.b", "--source", "a.csv", "--encoding", "undefined"], "--encoding can't be"),
         (["rebuild", "a.b", "--script", "out.hql", "--apply"], "can't be combined with --apply"),
         (["apply", "absent.json"], "absent.json can't be read"),
         (["demo", "--warehouse", "spark"], "a warehouse of its own"),
@@ -135,3 +138,14 @@ def test_a_failure_has_an_exit_code_and_no_traceback_unless_asked(failure, code,
     assert quiet.code == verbose.code == code
     assert said in quiet.err and "Traceback" not in quiet.err and "Traceback" in verbose.err
     assert "hunter2" not in quiet.err + verbose.err
+
+
+def test_a_letter_that_the_terminal_lacks_is_no_failure():
+    Path("서울.py").write_text("(")
+    done = process("lint-dags", "서울.py", PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (1, "") and "unreadable" in done.stdout
+
+
+def test_json_can_be_asked_for_before_lint_dags():
+    Path("empty.py").touch()
+    assert hive_recovery("--json", "lint-dags", "empty.py").json["files"] == 1

@@ -35,6 +35,7 @@ def test_a_value_stays_text(spark):
     ("template", "said"),
     [
         ("{{ day }}", "'day' is undefined"),
+        ("{{ ds | dictsort }}", "can't be filled in"),
         ("\n{{ ds }", "line 2"),
         ("'${hivevar:ds}'", "write {{ ds }}"),
         ("FROM events_{{ ds }}", "can't be part of a name"),
@@ -60,6 +61,7 @@ def test_a_value_does_not_widen_a_path(value):
         {"data_interval_start": "2024-07-21"},
         {"logical_date": "2024-07-21", "data_interval_start": "2024-07-21", "data_interval_end": "2024-07-22"},
         {"every": "hourly"},
+        {"data_interval_start": "2024-07-21", "data_interval_end": "9999-12-31T23:00Z", "timezone": "Asia/Seoul"},
     ],
 )
 def test_half_an_interval_is_refused(values):

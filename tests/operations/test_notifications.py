@@ -5,10 +5,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 
-from recovery import Refused, Warehouse
+from recovery import EngineFailure, Refused, Settings, Warehouse
 from recovery.model.settings import Notifications
 from recovery.operations.notifications import notify
 
@@ -96,3 +97,12 @@ def test_a_message_holds_no_row_and_no_secret(alerting, webhook, make_table):
         "Next: correct the source; nothing was published",
         "It can't cast '…' or the value '…' where dt = '2024-07-21' from hive://…@host;password=…",
     ]
+
+
+def test_a_failure_is_sent_though_it_can_be_noted_nowhere(webhook, monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    settings = Settings(notifications=Notifications((webhook.url,)))
+    unreachable = Mock(settings=settings, **{"notes.side_effect": EngineFailure("The metastore is down.")})
+    assert notify(unreachable, "a.b", "Load failed", "why", "why")
+    assert "can't be held back" in webhook.messages[0]["message"]

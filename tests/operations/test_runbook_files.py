@@ -142,3 +142,9 @@ def test_the_manuals_example_is_a_runbook(yaml_file):
     manual = (Path(__file__).parents[2] / "docs/runbooks.md").read_text("utf-8")
     runbook = read_runbook(yaml_file(manual.split("```yaml")[1].partition("```")[0]), {"day": "2024-07-21"})
     assert runbook.steps[1].options["source"] == "SELECT * FROM landing.orders WHERE dt = '2024-07-21'"
+
+
+@pytest.mark.parametrize("select", ["SELECT*FROM t", "select(id) FROM t"])
+def test_a_parameter_is_quoted_in_whatever_is_run_as_a_query(yaml_file, select):
+    path = yaml_file(HEAD + f"  - load:\n      table: a.b\n      source: {select} WHERE dt = ${{word}}\n")
+    assert read_runbook(path, {"word": "2024-07-21"}).steps[1].options["source"].endswith("dt = '2024-07-21'")

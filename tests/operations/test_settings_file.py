@@ -72,6 +72,7 @@ def test_a_url_comes_from_the_environment_and_a_directory_is_beside_the_file(yam
         ("pause: 1s\nretension: 7d", 2, "did you mean `retention`?"),
         ("tables:\n  a.b:\n    audits:\n      notnull: [x]", 4, "did you mean `not_null`?"),
         ("retention: 7", 1, "a number and a unit"),
+        ('vault: "D:\\0vaults"', 1, "single quotes"),
         ("lease: 0", 1, "under a second"),
         ("pause: 1s\npause: 2s", 2, "on line 1 too"),
         ("pause: 1s\n---\npause: 2s", 3, "second document"),
@@ -109,6 +110,9 @@ def test_a_file_that_is_missing_or_not_text_is_named(tmp_path):
         read_settings(tmp_path / "settings.yaml")
     (tmp_path / "settings.yaml").write_bytes(b"pause: 1s\n# caf\xe9\n")
     with pytest.raises(BadInput, match=r":2: this is not plain UTF-8"):
+        read_settings(tmp_path / "settings.yaml")
+    (tmp_path / "settings.yaml").write_text(r'vault: "C:\U20240721"')
+    with pytest.raises(BadInput, match="not YAML"):
         read_settings(tmp_path / "settings.yaml")
 
 

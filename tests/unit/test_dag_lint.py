@@ -189,3 +189,9 @@ def test_the_command_prints_file_and_line_and_exits_1_on_findings_alone(tmp_path
     only_a_note = CliRunner().invoke(app, [str(tmp_path / "b.py"), "--json"])
     assert only_a_note.exit_code == 0
     assert [note["rule"] for note in json.loads(only_a_note.output)["notes"]] == ["catchup-on"]
+
+
+@pytest.mark.parametrize("start", ["datetime(9998, 1, 1)", "datetime.strptime('1', '%Y%Y')"])
+def test_an_absurd_date_leaves_the_runs_uncounted(remarks, start):
+    found = remarks(f"DAG('a', start_date={start}, schedule=timedelta(days=3000))")
+    assert "Couldn't count" in found[0].message

@@ -1,6 +1,7 @@
 """Finds what makes Airflow replay a DAG, by reading its file. Nothing is run, and Airflow is not needed."""
 
 import ast
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from recovery.operations.dag_lint.parsing import check_start_dates, check_top_le
 from recovery.operations.dag_lint.reader import Reader
 
 MAX_FILE_BYTES = 1_000_000
+_GIVE_DAGS = "give a DAG file or your dags directory"
 _IGNORE = b"lint-dags: ignore"
 
 
@@ -55,13 +57,14 @@ def _installed_airflow() -> int:
 
 
 def _python_files(path: Path) -> list[Path]:
+    if not os.path.exists(path):
+        raise BadInput(f"{path} doesn't exist, or can't be reached.", _GIVE_DAGS)
     if path.is_file() and path.suffix == ".py":
         return [path]
     below = (file for file in path.rglob("*.py") if file.is_file())
     files = sorted(file for file in below if not any(part.startswith(".") for part in file.relative_to(path).parts))
     if not files:
-        cause = "is not a .py file, or a directory that holds one" if path.exists() else "doesn't exist"
-        raise BadInput(f"{path} {cause}.", "give a DAG file or your dags directory")
+        raise BadInput(f"{path} is not a .py file, or a directory that holds one.", _GIVE_DAGS)
     return files
 
 

@@ -59,6 +59,8 @@ def _outlook(dag: Dag, schedule: object, scheduler: Scheduler) -> tuple[str, Bac
         backlog = _backlog(dag, schedule, scheduler)
     except BadInput as error:
         return f"Couldn't count the runs: {error.cause}", None
+    except OverflowError:
+        return "Couldn't count the runs: the schedule runs off the calendar.", None
     since = "After the last run" if scheduler.last_run else "With no earlier run (see --last-run)"
     if not backlog.runs:
         return f"{since}, no run is due yet.", backlog

@@ -1,6 +1,7 @@
 """What an expression is known to hold, short of running it."""
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
@@ -122,5 +123,5 @@ def either(one: object, other: object) -> object:
 def _attempt(function: Callable[..., object], /, *arguments: object, **keywords: object) -> object:
     try:
         return function(*arguments, **keywords)
-    except (TypeError, ValueError, AttributeError, OverflowError, BadInput):
+    except (TypeError, ValueError, AttributeError, OverflowError, re.error, BadInput):
         return UNKNOWN  # An argument was unresolved, and the rule that needs the value says so.

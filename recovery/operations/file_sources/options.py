@@ -33,7 +33,7 @@ class FileOptions:
         self._require("timestamp_format", _is_whole(self.timestamp_format), "a pattern such as 'd/M/yyyy H:mm:ss'")
         try:
             "".encode(self.encoding)
-        except LookupError:
+        except (LookupError, ValueError):
             self._require("encoding", False, "a name such as utf-8, windows-1252 or euc-kr")
 
     def _require(self, field: str, holds: object, expected: str) -> None:

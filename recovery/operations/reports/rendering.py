@@ -11,6 +11,9 @@ from recovery.operations.reports.incident import Incident, PartitionRows
 _MOST_BARS = 200
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
+# A report is also printed, where these would move the terminal's cursor. UTF-8 can't hold a surrogate at all.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]|\r(?!\n)")
+
 
 class _Markdown(str):
     """Text that is Markdown already."""
@@ -40,7 +43,7 @@ def _render(environment: Environment, template: str, incident: Incident) -> str:
         longest=max((count or 0 for it in largest for count in (it.before, it.after)), default=0) or 1,
         total=PartitionRows("", "", before, after),
     )
-    return page + "\n"
+    return _UNPRINTABLE.sub(lambda sign: ascii(sign[0])[1:-1], page) + "\n"
 
 
 def _escaped(value: object) -> str:

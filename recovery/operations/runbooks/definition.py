@@ -21,11 +21,11 @@ from recovery.operations.runbooks.parameters import (
     placeholders,
     read_parameters,
 )
+from recovery.operations.sources import QUERY
 from recovery.operations.yaml_file import Node, read_yaml, suggestion
 
 MAX_STEPS = 200
 _SECTIONS = ("name", "description", "parameters", "steps")
-_IS_QUERY = re.compile(r"(?i)(SELECT|WITH|VALUES|FROM)\s|\(|--|/\*[\s+]")
 _WORD = re.compile(r"[\w=:+-][\w.=:+-]*")  # what can join a path or a name without changing its shape
 
 
@@ -196,4 +196,4 @@ def _text(option: str, node: Node) -> str:
 
 
 def _is_sql(option: str, text: str) -> bool:
-    return verbs.OPTION_TYPES[option] == "condition" or (option == "source" and bool(_IS_QUERY.match(text)))
+    return verbs.OPTION_TYPES[option] == "condition" or (option == "source" and bool(QUERY.match(text)))
