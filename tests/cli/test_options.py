@@ -10,7 +10,7 @@ from recovery.cli.common import Invocation
 from recovery.cli.connection import Connection
 from recovery.jobs import repair
 from recovery.model.findings import CheckReport, Finding
-from recovery.operations import sources, submitted
+from recovery.operations import script, sources, submitted
 from recovery.operations.file_sources import FileOptions
 from tests.incidents.runner import hive_recovery
 
@@ -104,3 +104,16 @@ def test_a_load_that_shows_its_plan_is_labelled_with_its_interval_too(mock):
     hive_recovery("load", "a.b", "--source", "SELECT 1", "--logical-date", "2024-07-21", "--hql", "--apply")
     assert mock.labelled.call_args.kwargs["interval"].startswith("[2024-07-21")
     mock.labelled.return_value.plan_load.assert_called_once()
+
+
+@pytest.mark.parametrize("verb", ["writes", "restore"])
+def test_where_reaches_the_other_verbs_that_take_it(mock, verb):
+    assert hive_recovery(verb, "a.b", "--where", "x").code == 0
+    assert getattr(mock, verb).call_args.kwargs["where"] == "x"
+
+
+def test_a_script_is_written_or_its_file_is_named(mock, monkeypatch, tmp_path):
+    monkeypatch.setattr(script, "rebuild_script", lambda wh, table, **options: str(options))
+    assert hive_recovery("rebuild", "a.b", "--rows", "x", "--script", "a.hql").code == 0
+    assert (tmp_path / "a.hql").read_text() == "{'rows': 'x'}"
+    assert hive_recovery("rebuild", "a.b", "--script", "absent/a.hql").code == 2
