@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test lint format sweep test-servers test-cluster test-install test-airflow bench zip
+.PHONY: demo test lint format sweep fault-sweep test-servers test-cluster test-install test-airflow bench zip
 
 demo: $(VENV)/.has-package
 	$(BIN)/hive-recovery demo
@@ -24,6 +24,9 @@ format: $(VENV)/.has-dev
 
 sweep: $(VENV)/.has-dev
 	$(PYTEST) -m sweep $(ARGS)
+
+fault-sweep: $(VENV)/.has-dev
+	$(BIN)/python -m tests.core.fault_sweep $(ARGS)
 
 test-servers test-cluster test-install test-airflow: test-%: $(VENV)/.has-dev
 	$(PYTEST) -m $* $(ARGS)

@@ -1,6 +1,7 @@
 """Tables for tests, made and read with plain Spark, so that no oracle uses the toolkit's code."""
 
 import itertools
+import shutil
 from pathlib import Path
 
 from chispa import assert_df_equality
@@ -48,6 +49,14 @@ class PlainTable:
         for rows in writes:
             self.frame(rows).write.insertInto(self.name)
         return self
+
+    def copy(self):
+        """Of a table of the default shape. Quicker than writing its rows again."""
+        twin = PlainTable(self.spark, self.directory.parent)
+        shutil.copytree(self.directory, twin.directory, dirs_exist_ok=True)
+        added = (f"PARTITION (dt = '{path.name[3:]}')" for path in twin.directory.glob("dt=*"))
+        self.spark.sql(f"ALTER TABLE {twin.name} ADD {' '.join(added)}")
+        return twin
 
     def read(self):
         self.spark.catalog.refreshTable(self.name)

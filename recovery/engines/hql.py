@@ -23,6 +23,11 @@ def literal(text: str) -> str:
     return "'" + _UNSAFE_IN_LITERAL.sub(lambda unsafe: f"\\{ord(unsafe[0]):03o}", escaped) + "'"
 
 
+def without_terminator(select: str) -> str:
+    """A user's query without its closing semicolon and the comments after that, so that it can be a subquery."""
+    return re.sub(r";\s*(?:--[^\n]*(?:\n\s*|\Z))*\Z", "", select)
+
+
 def identifier(name: str | TableName | Column) -> str:
     if isinstance(name, TableName):
         return f"{identifier(name.database)}.{identifier(name.name)}"

@@ -19,10 +19,11 @@ from recovery.protocol.copies import copy_into, without_renames
 from recovery.protocol.late import late_changes
 from recovery.protocol.lock import Lock, current_user
 from recovery.protocol.observation import as_committed, twin_name
-from recovery.protocol.recheck import recheck, wait_for_writers
+from recovery.protocol.recheck import recheck
 from recovery.protocol.settle import drop_scratch, settle
 from recovery.protocol.stage import Stage, arrival_of, stage_table, write_stage
 from recovery.protocol.workspace import Workspace, progress
+from recovery.protocol.writers import wait_for_writers
 from recovery.vault.contents import describe_run, walk
 from recovery.vault.layout import tag_of, token_of
 

@@ -1,23 +1,14 @@
-"""Under the lock: is the table still what the plan read, and is nobody writing where readers will be switched?"""
+"""Under the lock: is the table still what the plan read?"""
 
-import re
-import time
-from collections.abc import Sequence
 from dataclasses import replace
 
-from recovery.model.commit import Change
 from recovery.model.errors import Stale
-from recovery.model.files import Listing, split_path
-from recovery.model.partitions import PartitionState, partition_label, partition_labels, partition_path
+from recovery.model.files import split_path
+from recovery.model.partitions import PartitionState, partition_label, partition_labels
 from recovery.model.plan import Plan
 from recovery.model.table import Table
-from recovery.protocol.workspace import Workspace, progress
+from recovery.protocol.workspace import Workspace
 from recovery.vault.nested import list_with
-
-_STAGING = re.compile(r"_temporary|\.spark-staging.*|\.hive-staging.*|_tmp\..*")
-_RECENT = 120  # seconds; an older staging directory is a dead job's
-_PATIENCE = 10  # seconds
-_DEEPEST_ATTEMPT = 6  # _temporary/0/_temporary/attempt, with room to spare
 
 
 def recheck(workspace: Workspace, plan: Plan) -> None:
@@ -43,40 +34,6 @@ def recheck(workspace: Workspace, plan: Plan) -> None:
     present = {f"{path}/{file.name}" for path in sources if (it := listings[path]) for file in it.files}
     if gone := [it.source for change in plan.changes for it in change.arrivals if it.source not in present]:
         raise Stale(f"{gone[0]} is gone since the plan was made.", again)
-
-
-def wait_for_writers(workspace: Workspace, changes: Sequence[Change]) -> None:
-    deadline = time.monotonic() + _PATIENCE
-    while changes and workspace.files.sees_staging and (staging := _active_staging(workspace, changes)):
-        if time.monotonic() > deadline:
-            cause = f"Another job is writing to these partitions of {workspace.name} (in {staging})."
-            raise Stale(cause, "nothing was changed; run the command again when that job has ended")
-        progress("Waiting for another job that is writing to these partitions")
-        time.sleep(0.5)
-
-
-def _active_staging(workspace: Workspace, changes: Sequence[Change]) -> str | None:
-    table, homes = workspace.table, {change.before.directory for change in changes}
-    paths = tuple("/" + partition_path(table, change.key).lower() for change in changes)
-    top = _listed(workspace, homes | {table.location})
-    level = {
-        f"{path}/{name}": path in homes
-        for path, it in top.items()
-        for name in it.directories
-        if _STAGING.fullmatch(name)
-    }
-    for _ in range(_DEEPEST_ATTEMPT + len(table.partition_columns)):
-        listings = _listed(workspace, set(level))
-        for path, listing in listings.items():
-            newest = max([listing.modified or 0, *(file.modified or 0 for file in listing.files)])
-            if (level[path] or path.lower().endswith(paths)) and newest > (time.time() - _RECENT) * 1000:
-                return path
-        level = {f"{path}/{name}": level[path] for path, it in listings.items() for name in it.directories}
-    return None
-
-
-def _listed(workspace: Workspace, directories: set[str]) -> dict[str, Listing]:
-    return {path: it for path, it in workspace.files.list(directories).items() if it} if directories else {}
 
 
 def _shape(table: Table) -> object:

@@ -12,6 +12,7 @@ from recovery.protocol.observation import Observation, observe
 from recovery.protocol.remaining import all_duties, remaining
 from recovery.protocol.steps import Pause
 from recovery.protocol.workspace import Workspace, progress
+from recovery.protocol.writers import LateJobs
 from recovery.vault.layout import tag_of
 
 _MOST_ROUNDS = 50  # an undisturbed run takes four
@@ -21,12 +22,13 @@ _LONGEST_HQL = 20_000  # characters of one statement that a record keeps
 def settle(workspace: Workspace, lock: Lock, commit: Commit, observed: Observation | None = None) -> Closing:
     engine, vault, copies = workspace.engine, workspace.vault, workspace.files.can_copy
     progress(f"Publishing {commit.run}")
+    late_jobs = LateJobs(workspace, commit, resuming=observed is None)
     for _ in range(_MOST_ROUNDS):
         observed = observed or observe(engine, vault, commit)
         rounds = remaining(commit, observed, vault, workspace.settings.pause.total_seconds(), copies)
-        if not rounds:
+        if not rounds and not late_jobs.outlast():
             break
-        for step in rounds[0]:
+        for step in rounds[0] if rounds else ():
             if not isinstance(step, Pause):
                 lock.check()
             step.run(engine)
@@ -49,7 +51,7 @@ def lineage(workspace: Workspace, table: Table | None) -> str | None:
 def _finish(workspace: Workspace, commit: Commit, observed: Observation) -> Closing:
     engine, table = workspace.engine, commit.table
     todo = all_duties(commit, observed, workspace.vault, workspace.files.can_copy)
-    # A job that started during the switch would write here, where no reader looks. Make it fail instead.
+    # A job that began unseen during the switch would write here, where no reader looks. Make it fail instead.
     workspace.files.seal([change.stand_in.directory for change in commit.changes if change.stand_in])
     workspace.files.prune([it.before.directory for it in commit.changes if it.key and not todo[it.key].location])
     workspace.files.prune([f"{it.before.directory}/{name}" for it in commit.changes for name in it.flattened])

@@ -12,9 +12,9 @@ from recovery.model.table import Table
 from recovery.protocol.attempt import Attempt
 from recovery.protocol.copies import copy_into
 from recovery.protocol.lock import current_user
-from recovery.protocol.recheck import wait_for_writers
 from recovery.protocol.settle import drop_scratch
 from recovery.protocol.workspace import Workspace, progress
+from recovery.protocol.writers import wait_for_writers
 from recovery.vault.layout import token_of
 from recovery.vault.snapshots import inspect, located, newest_snapshot
 

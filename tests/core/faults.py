@@ -10,6 +10,7 @@ NOT_OPERATIONS = {"render", "path_of", "close", "prepare", "current_database", "
 CHANGES = {"move", "copy", "make_directories", "seal", "delete", "prune", "write_document", "write", "relocate"}
 CHANGES |= {"add_partitions", "drop_partitions", "copy_partitions", "refresh", "rename", "drop_table", "create_like"}
 CHANGES |= {"create_table", "create_twin", "create_marker", "update_marker"}
+NO_PROCESS = str(2**30)
 
 
 class Watched:
@@ -32,40 +33,45 @@ class Watched:
         return lambda *arguments, **options: self._hook(name, arguments, lambda *given: value(*given, **options))
 
 
-def watched(wh, hook):
+def watched(wh, hook, lease=0.3):
     """A dead owner in this process looks alive, so the next one must wait out its lease: keep that short."""
-    return Warehouse(Watched(wh.engine, hook), replace(wh.settings, lease=timedelta(seconds=0.3)))
+    return Warehouse(Watched(wh.engine, hook), replace(wh.settings, lease=timedelta(seconds=lease)))
 
 
 class Fault:
-    """Fails at the point with this number. A read has one point; a change has one before and one after it takes
-    effect, and a move of several files one halfway. If `fatal`, all later calls fail too, as after a kill."""
+    """Strikes at the point with this number. A read has one point; a change has one before and one after it takes
+    effect, and a move of several files one halfway.
 
-    def __init__(self, point=None, fatal=True, counted_from=None):
+    Before or during a change it is a kill: all later calls fail too. Elsewhere one call fails, and the rest work.
+    """
+
+    def __init__(self, point=None, counted_from=None):
         self.counted_from = counted_from  # the point that has the number 0, if not the first
-        self.point, self.fatal, self.passed, self.struck = point, fatal, [], None
+        self.point, self.passed, self.struck, self._dead = point, [], None, False
         self._thread = threading.current_thread()
 
     def __call__(self, name, arguments, perform):
-        if self.struck and self.fatal:
+        if self._dead:
             raise EngineFailure("The process is dead.")
         if threading.current_thread() is not self._thread:  # the lock's heartbeat, which keeps its own time
             return perform(*arguments)
-        self._reach(f"before {name}")
+        if name == "create_marker":  # so that nobody waits out the lease
+            arguments = (arguments[0], {**arguments[1], "recovery.process": NO_PROCESS})
+        self._reach(f"before {name}", kills=name in CHANGES)
         if name in ("move", "copy") and len(pairs := arguments[0]) > 1:
             perform(pairs[: len(pairs) // 2])
-            self._reach(f"during {name}")
+            self._reach(f"during {name}", kills=True)
             arguments = (pairs[len(pairs) // 2 :],)
         result = perform(*arguments)
         if name in CHANGES:
-            self._reach(f"after {name}")
+            self._reach(f"after {name}", kills=False)
         return result
 
-    def _reach(self, point):
+    def _reach(self, point, kills):
         self.passed.append(point)
         start = self.counted_from or self.passed[0]
         if start in self.passed and len(self.passed) - 1 - self.passed.index(start) == self.point:
-            self.struck = point
+            self.struck, self._dead = point, kills
             raise EngineFailure(f"Injected {point}.")
 
 

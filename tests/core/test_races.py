@@ -2,11 +2,12 @@
 
 import shutil
 import threading
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
 
-from recovery import EngineFailure, Refused, Settings, Warehouse
+from recovery import EngineFailure, RecoveryError, Refused, Settings, Warehouse
 from tests.core.cases import FRESH_A, FRESH_C, A, B
 from tests.core.faults import Rival, watched
 
@@ -95,7 +96,10 @@ def test_a_write_into_a_stand_in_that_a_kill_left_survives_the_retry(wh, make_ta
     assert_ordinary(table, FRESH_A * (write is append) + THEIRS + B + FRESH_C)
 
 
-def test_a_job_that_starts_during_the_switch_and_ends_later_is_not_lost(wh, spark, make_table, tmp_path):
+@pytest.mark.parametrize("outlasts_the_run", [False, True])
+def test_a_job_that_starts_during_the_switch_and_ends_later_is_not_lost(
+    wh, spark, make_table, tmp_path, monkeypatch, outlasts_the_run
+):
     table, gate = make_table().append(A + B), tmp_path / "gate"
     started, failures = tmp_path / "started", []
 
@@ -120,21 +124,24 @@ def test_a_job_that_starts_during_the_switch_and_ends_later_is_not_lost(wh, spar
         while not started.exists() and job.is_alive():
             job.join(0.05)
 
+    monkeypatch.setattr("recovery.protocol.writers._LATE_PATIENCE", -1 if outlasts_the_run else 60)
+    monkeypatch.setattr("recovery.protocol.writers.progress", lambda _: gate.touch())  # the run has begun to wait
     job = threading.Thread(target=slow_job)
     try:
-        reingest(watched(wh, Rival("relocate", start)), table)
+        with pytest.raises(RecoveryError, match="began during its switch") if outlasts_the_run else nullcontext():
+            reingest(watched(wh, Rival("relocate", start)), table)
     finally:
         gate.touch()
         job.join()
 
-    if not failures:  # the stand-in is read-only, which stops everyone but root
-        assert [it.kind for it in wh.check(table.name).findings] == ["stray_file"]
-        wh.load(table.frame(B), table.name)
-    assert_ordinary(table, FRESH_A + THEIRS * (not failures) + B)
+    if outlasts_the_run:
+        wh.resume(table.name)
+    assert failures == []
+    assert_ordinary(table, FRESH_A + THEIRS + B)
 
 
 def test_no_switch_starts_while_another_job_is_visibly_writing_there(wh, make_table, monkeypatch):
-    monkeypatch.setattr("recovery.protocol.recheck._PATIENCE", 0)
+    monkeypatch.setattr("recovery.protocol.writers._PATIENCE", 0)
     table = make_table().append(A + B)
     (table.directory / "_temporary/0/_temporary/attempt_1/dt=a").mkdir(parents=True)
     with pytest.raises(Refused, match="Another job is writing"):

@@ -2,6 +2,7 @@
 
 import re
 
+from recovery.engines.secrets import masked
 from recovery.model.errors import EngineFailure, InvalidQuery, RecoveryError, Refused
 
 MAX_LENGTH = 600
@@ -38,7 +39,7 @@ def statement_failure(message: str) -> RecoveryError:
 
 
 def _shorten(text: str) -> str:
-    text = " ".join(_WRAPPERS.sub("", text).split())
+    text = masked(" ".join(_WRAPPERS.sub("", text).split()))
     if text in ("", "null"):
         return "the server gave no reason"
     return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]}..."

@@ -10,6 +10,7 @@ from recovery.engines.contracts import Engine, Relation, Row
 from recovery.engines.hiveserver2.client import Client
 from recovery.engines.hiveserver2.descriptions import Description
 from recovery.engines.hiveserver2.sql_files import SqlFiles
+from recovery.engines.hql import without_terminator
 from recovery.model.commit import Commit
 from recovery.model.errors import BadInput, EngineFailure, InvalidQuery, Refused, Stale
 from recovery.model.partitions import Key, Partition, canonical, key_of_path, partition_label, partition_labels
@@ -155,7 +156,7 @@ class ServerEngine(Engine):
     def _select(self, source: Any) -> str:
         if not isinstance(source, str):
             raise BadInput(f"A {type(source).__name__} can't be a source through HiveServer2.", "give a SELECT")
-        return re.sub(r";\s*(--.*\s*)*\Z", "", source)
+        return without_terminator(source)
 
     def _described(
         self, name: TableName, table: Table | None = None, key: Key = (), client: Client | None = None

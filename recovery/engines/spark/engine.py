@@ -10,7 +10,7 @@ from pyspark.sql.functions import expr
 
 from recovery.engines.contracts import Relation, Row
 from recovery.engines.definitions import spark_columns
-from recovery.engines.hql import identifier
+from recovery.engines.hql import identifier, without_terminator
 from recovery.engines.spark.catalog import MetastoreCatalog
 from recovery.engines.spark.failures import explained, is_about_bytes
 from recovery.engines.spark.files import SparkFiles
@@ -114,7 +114,7 @@ class SparkEngine(MetastoreCatalog):
     def bind(self, source: Any) -> Relation:
         if isinstance(source, str):
             # A subquery can only be a query, so a statement that changes something is never run.
-            source = self._sql(self.render("limited", select=re.sub(r";\s*(--.*\s*)*\Z", "", source), limit=None))
+            source = self._sql(self.render("limited", select=without_terminator(source), limit=None))
         if not isinstance(source, DataFrame) or source.isStreaming:
             raise BadInput(f"A {type(source).__name__} can't be a source.", "pass a batch DataFrame or a SELECT")
         view = self._view(source)

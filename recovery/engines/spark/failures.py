@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 
+from recovery.engines.secrets import masked
 from recovery.model.errors import EngineFailure, InvalidQuery
 
 _NOISE = re.compile(r"\s*SQLSTATE: \w+|;?\s*line \d+ pos \d+;?|^(\w+\.)+\w+(Exception|Error): ")
 _CAUSE = re.compile(r"^Caused by: (.*)$", re.MULTILINE)
-_SECRET = re.compile(r"(?i)((?:password|secret|token|pwd)[\w.]*\s*=\s*)[^\s;&,]+|(?<=://)[^/\s@]+(?=@)")
 # Spark wraps whatever the metastore throws in an AnalysisException.
 _FROM_METASTORE = re.compile(r"org\.apache\.(hadoop|thrift)\.|java\.(lang|io|net)\.")
 _BAD_BYTES = re.compile(
@@ -44,7 +44,7 @@ def explained() -> Iterator[None]:
         text = str(error.java_exception.toString() if isinstance(error, Py4JJavaError) else error)
         lines = [text.strip().partition("\n")[0], *_CAUSE.findall(str(error))[-1:]]
         cause = " ".join(dict.fromkeys(_NOISE.sub("", line).strip() for line in lines))
-        cause = _SECRET.sub(r"\1***", cause)[:800]
+        cause = masked(cause)[:800]
         if isinstance(error, AnalysisException) and not _FROM_METASTORE.match(text):
             raise InvalidQuery(cause) from error
         raise EngineFailure(f"Spark failed: {cause}", "mend that, then run the command again") from error

@@ -167,7 +167,9 @@ class HadoopFiles(Files):
             self._make_like(split_path(directory)[0], like)
             system.mkdirs(path, self._permission("700"))
             mode = model.getPermission().toShort() | 0o700
-            if not _permitted(lambda: system.setOwner(path, None, model.getGroup())):
+            # HDFS hands down the parent's group, but refuses to set even that one for a user outside it.
+            has_group = system.getFileStatus(path).getGroup() == model.getGroup()
+            if not has_group and not _permitted(lambda: system.setOwner(path, None, model.getGroup())):
                 mode &= ~0o070 | (mode & 0o007) << 3  # our own group gets no more than everyone does
             if model.hasAcl():
                 system.modifyAclEntries(path, self._system(like or "").getAclStatus(model.getPath()).getEntries())

@@ -1,5 +1,6 @@
 """The partitions that a directory holds, such as one in HDFS's trash."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def _partitions(workspace: Workspace, root: str, where: str | None) -> dict[Key,
         # The trash adds a time to a name that it has already, so `where` may have to say which partition this is.
         if where is not None and list(by_directory) == [root] and (key is None or key not in registered):
             named = matching(workspace, registered, where)
-            if len(named) == 1 and (key is None or key[-1].startswith(named[0][-1])):
+            if len(named) == 1 and (key is None or is_trash_name(key, named[0])):
                 key = named[0]
         if key is None:
             layout = "/".join(f"{column.name}=…" for column in table.partition_columns) or "files with no folders"
@@ -65,6 +66,11 @@ def _partitions(workspace: Workspace, root: str, where: str | None) -> dict[Key,
             raise BadInput(cause, "name the one to restore from")
         states[key] = PartitionState(key, directory, tuple(files), directory)
     return states
+
+
+def is_trash_name(found: Key, partition: Key) -> bool:
+    """Whether `found` is that partition's key with the trash's time, in milliseconds, after it."""
+    return found[:-1] == partition[:-1] and bool(re.fullmatch(re.escape(partition[-1]) + r"\d{13}", found[-1]))
 
 
 def _key_of(table: Table, root: str, directory: str) -> Key | None:

@@ -1,0 +1,84 @@
+"""Other tools' running jobs, told by their staging directories. They don't see the lock, so a run waits for them."""
+
+import re
+import time
+from collections.abc import Collection, Mapping, Sequence
+
+from recovery.model.commit import Change, Commit
+from recovery.model.errors import Refused, Stale
+from recovery.model.files import Listing, split_path
+from recovery.model.partitions import partition_path
+from recovery.protocol.workspace import Workspace, progress
+
+_STAGING = re.compile(r"_temporary|\.spark-staging.*|\.hive-staging.*|_tmp\..*")
+_RECENT = 120  # seconds; an older staging directory is a dead job's
+_PATIENCE = 10  # seconds, before a switch
+_LATE_PATIENCE = 600  # seconds, after one
+
+
+def wait_for_writers(workspace: Workspace, changes: Sequence[Change]) -> None:
+    """No switch starts while another job is visibly writing to these partitions."""
+    if not changes or not workspace.files.sees_staging:
+        return
+    table, homes = workspace.table, {change.before.directory for change in changes}
+    paths = tuple("/" + partition_path(table, change.key).lower() for change in changes)
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        jobs = {it: split_path(it)[0] in homes for it in _staging_in(workspace, homes | {table.location})}
+        if not (active := _recently_written(workspace, jobs, paths)):
+            return
+        if time.monotonic() > deadline:
+            cause = f"Another job is writing to these partitions of {workspace.name} (in {active})."
+            raise Stale(cause, "nothing was changed; run the command again when that job has ended")
+        progress("Waiting for another job that is writing to these partitions")
+        time.sleep(0.5)
+
+
+class LateJobs:
+    """Spark reads the partitions' locations as a job starts, and writes there as it ends. So a job that starts during
+    a switch writes to the stand-in, and the run must outlast it to take its files home."""
+
+    def __init__(self, workspace: Workspace, commit: Commit, resuming: bool) -> None:
+        stand_ins = {change.stand_in.directory for change in commit.changes if change.stand_in}
+        self._workspace, self._run = workspace, commit.run
+        self._places = {workspace.home, *stand_ins} if stand_ins and workspace.files.sees_staging else set()
+        self._earlier = _staging_in(workspace, self._places if resuming else self._places - stand_ins)
+        if resuming:  # the switch may have lasted for hours
+            self._earlier = {it for it in self._earlier if not _recently_written(workspace, {it: True}, ())}
+
+    def outlast(self) -> bool:
+        """Once the partitions point home again. Says whether it had to wait."""
+        late, self._places = _staging_in(self._workspace, self._places) - self._earlier, set()
+        deadline, running = time.monotonic() + _LATE_PATIENCE, late
+        while running:
+            if time.monotonic() > deadline:
+                cause = (
+                    f"{self._run} is published, but another job began during its switch and is still writing (in "
+                    f"{min(running)}). Readers may miss that job's rows until the run is resumed."
+                )
+                raise Refused(cause, f"when that job has ended, hive-recovery resume {self._workspace.name}")
+            progress("Waiting for another job that began during the switch")
+            time.sleep(0.5)
+            running = running & _staging_in(self._workspace, {split_path(it)[0] for it in running})
+        return bool(late)
+
+
+def _staging_in(workspace: Workspace, directories: Collection[str]) -> set[str]:
+    listings = _listed(workspace, directories)
+    return {f"{path}/{name}" for path, it in listings.items() for name in it.directories if _STAGING.fullmatch(name)}
+
+
+def _recently_written(workspace: Workspace, level: Mapping[str, bool], endings: tuple[str, ...]) -> str | None:
+    """A fresh directory under those of `level`: any under one marked True, else one whose path has such an ending."""
+    while level:
+        listings = _listed(workspace, level)
+        for path, listing in listings.items():
+            newest = max([listing.modified or 0, *(file.modified or 0 for file in listing.files)])
+            if (level[path] or path.lower().endswith(endings)) and newest > (time.time() - _RECENT) * 1000:
+                return path
+        level = {f"{path}/{name}": level[path] for path, it in listings.items() for name in it.directories}
+    return None
+
+
+def _listed(workspace: Workspace, directories: Collection[str]) -> dict[str, Listing]:
+    return {path: it for path, it in workspace.files.list(directories).items() if it} if directories else {}

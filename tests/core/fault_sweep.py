@@ -1,0 +1,46 @@
+"""Fails each metastore and file operation of each verb in turn, and of its undo. Every resume is interrupted too."""
+
+import argparse
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from recovery import Warehouse
+from tests.conftest import LEAN_SPARK, QUICK
+from tests.core.cases import WRITES
+from tests.core.trials import SCENARIOS, Tally, Trial
+from tests.tables import PlainTable
+
+
+def sweep(wh, original, verb):
+    trial = Trial(wh, original.copy, verb)
+    forth, back = trial.survey()
+    trial.before_the_commit()
+    for point in range(max(len(forth), len(back))):
+        trial.after_the_commit(point % len(forth), point)
+    show(verb, [trial.tally])
+    return trial.tally
+
+
+def show(name, tallies: list[Tally]):
+    kinds = ("wrong_reads", "files_lost", "wrong_ends")
+    counts = ", ".join(f"{sum(len(getattr(it, kind)) for it in tallies)} {kind.replace('_', ' ')}" for kind in kinds)
+    print(f"{name}: {sum(it.points for it in tallies):,} fault points, {counts}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("verbs", nargs="*", default=list(SCENARIOS), help=f"of {', '.join(SCENARIOS)}; all by default")
+    verbs = parser.parse_args().verbs
+    with tempfile.TemporaryDirectory() as directory, ThreadPoolExecutor(3) as pool:
+        wh = Warehouse.embedded(Path(directory, "warehouse"), QUICK, conf=LEAN_SPARK)
+        original = PlainTable(wh.spark, directory).append(*WRITES)
+        tallies = list(pool.map(lambda verb: sweep(wh, original, verb), verbs))
+        wh.spark.stop()
+    show("in all", tallies)
+    sys.exit("\n".join(fault for tally in tallies for fault in tally.faults) or None)
+
+
+if __name__ == "__main__":
+    main()
