@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from recovery.engines.hiveserver2.address import Address, is_address
 from recovery.model.errors import BadInput
+from recovery.model.secrets import without_secrets
 from recovery.model.settings import Settings
-from recovery.operations.redaction import without_secrets
 
 if TYPE_CHECKING:
     from recovery.warehouse import Warehouse

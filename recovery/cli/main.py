@@ -18,7 +18,8 @@ from recovery.cli.progress import progress_on_stderr
 from recovery.cli.report import report
 from recovery.model import commands
 from recovery.model.errors import BadInput, RecoveryError
-from recovery.operations.redaction import printable_failure, without_secrets
+from recovery.model.secrets import without_secrets
+from recovery.operations.redaction import printable_failure
 
 # Plain help, so that no text is ever read as markup.
 app = typer.Typer(

@@ -14,7 +14,8 @@ from typing import Any
 from recovery.engines.local_files import LocalFiles
 from recovery.model.errors import BadInput, RecoveryError
 from recovery.model.files import normal_path
-from recovery.operations.redaction import without_sample, without_secrets, without_values
+from recovery.model.secrets import without_secrets
+from recovery.operations.redaction import without_sample, without_values
 from recovery.operations.settings_file import expand_variables
 from recovery.vault.layout import Vault
 from recovery.vault.notes import Notes

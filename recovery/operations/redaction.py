@@ -3,13 +3,8 @@
 import re
 
 from recovery.model.errors import EngineFailure, RecoveryError
+from recovery.model.secrets import without_logins, without_secrets
 
-# HDFS takes no password, and its port with an @ further on, as in a partition's value, would look like one.
-_IN_URL = re.compile(r"(?<=://)(?<!hdfs://)[^\s/]*:[^\s]*@")
-_ASSIGNED = re.compile(
-    r"""((?:password|passwd|pwd|secret|token|(?:access|api|secret)[._-]?key)(?:['"]\s*[=:]|\s*=)\s*)('[^']*'|"[^"]*"|[^\s;&]+)""",
-    re.IGNORECASE,
-)
 _SAMPLE = re.compile(r" ?Such as:(\n  .*|\n(?=\n))*")
 # An apostrophe follows a letter, and a quote doesn't. A data file's cell stands unescaped between "has" and "which".
 _QUOTED = re.compile(
@@ -25,10 +20,6 @@ _SQL_VALUE = re.compile(rf"{SQL_TEXT.pattern}|(?<!\w)\.?\d[\w.]*", SQL_TEXT.flag
 _ABOUT_PLACES = re.compile(r"(?is)(ALTER TABLE|DROP|CREATE (EXTERNAL )?TABLE|LOAD DATA|ANALYZE|dfs) (?!.*\bSELECT\b)")
 
 
-def without_secrets(text: str) -> str:
-    return _ASSIGNED.sub(r"\1…", _IN_URL.sub("…@", text))
-
-
 def printable_failure(error: BaseException, if_unexpected: str = "") -> RecoveryError:
     """Any failure, with an exit code and without the secrets that an engine's message can repeat."""
     if isinstance(error, RecoveryError):
@@ -42,7 +33,7 @@ def without_sample(text: str) -> str:
 
 def without_values(error: str) -> str:
     """Engines quote the value that they stumbled on. A day in a condition stays, since it tells which load failed."""
-    error = _IN_URL.sub("…@", without_sample(error))  # first, since a quote in a password would hide its @
+    error = without_logins(without_sample(error))  # first, since a quote in a password would hide its @
     return _QUOTED.sub(lambda found: found["day"] or "'…'", error)
 
 

@@ -14,8 +14,9 @@ from recovery.model.commands import command
 from recovery.model.errors import BadInput, RecoveryError
 from recovery.model.preview import counted
 from recovery.model.run import Run
+from recovery.model.secrets import without_secrets
 from recovery.operations.options import Option
-from recovery.operations.redaction import printable_failure, without_secrets
+from recovery.operations.redaction import printable_failure
 from recovery.operations.settings_file import read_settings
 from recovery.planners.pending import PendingPlan
 from recovery.warehouse import Warehouse

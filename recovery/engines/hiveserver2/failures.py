@@ -2,8 +2,8 @@
 
 import re
 
-from recovery.engines.secrets import masked
 from recovery.model.errors import EngineFailure, InvalidQuery, RecoveryError, Refused
+from recovery.model.secrets import without_secrets
 
 MAX_LENGTH = 600
 # The statement, its plan and stack frames come after the cause.
@@ -39,7 +39,7 @@ def statement_failure(message: str) -> RecoveryError:
 
 
 def _shorten(text: str) -> str:
-    text = masked(" ".join(_WRAPPERS.sub("", text).split()))
+    text = without_secrets(" ".join(_WRAPPERS.sub("", text).split()))
     if text in ("", "null"):
         return "the server gave no reason"
     return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]}..."

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 
-from recovery.engines.secrets import masked
 from recovery.model.errors import EngineFailure, InvalidQuery
+from recovery.model.secrets import without_secrets
 
 _NOISE = re.compile(r"\s*SQLSTATE: \w+|;?\s*line \d+ pos \d+;?|^(\w+\.)+\w+(Exception|Error): ")
 _CAUSE = re.compile(r"^Caused by: (.*)$", re.MULTILINE)
@@ -44,7 +44,7 @@ def explained() -> Iterator[None]:
         text = str(error.java_exception.toString() if isinstance(error, Py4JJavaError) else error)
         lines = [text.strip().partition("\n")[0], *_CAUSE.findall(str(error))[-1:]]
         cause = " ".join(dict.fromkeys(_NOISE.sub("", line).strip() for line in lines))
-        cause = masked(cause)[:800]
+        cause = without_secrets(cause)[:800]
         if isinstance(error, AnalysisException) and not _FROM_METASTORE.match(text):
             raise InvalidQuery(cause) from error
         raise EngineFailure(f"Spark failed: {cause}", "mend that, then run the command again") from error

@@ -8,8 +8,9 @@ from recovery.model.commands import command
 from recovery.model.errors import BadInput
 from recovery.model.preview import counted
 from recovery.model.run import Run, table_of_run
+from recovery.model.secrets import without_secrets
 from recovery.model.times import parse_moment
-from recovery.operations.redaction import without_literals, without_secrets
+from recovery.operations.redaction import without_literals
 from recovery.operations.runbooks.execution import Execution, find_execution, history_if_any, is_execution_id
 from recovery.warehouse import Warehouse
 

@@ -10,8 +10,9 @@ from recovery.model.commands import command
 from recovery.model.errors import RecoveryError
 from recovery.model.preview import counted
 from recovery.model.run import Run
+from recovery.model.secrets import without_secrets
 from recovery.operations.notifications import notify
-from recovery.operations.redaction import without_secrets, without_values
+from recovery.operations.redaction import without_values
 from recovery.operations.runbooks.actions import Effect, is_verification, perform
 from recovery.operations.runbooks.definition import Runbook, Step, digest_of
 from recovery.operations.runbooks.execution import Execution, StepResult, executions
