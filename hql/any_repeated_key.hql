@@ -1,7 +1,7 @@
 {# Gives a row if two rows' keys have one hash. No row proves that every key is unique. #}
 {% import "dialect.hql" as dialect %}
 SELECT hr__key FROM (
-  SELECT {{ dialect.row_hash(key) }} AS hr__key FROM (
+  SELECT {{ dialect.key_hash(key) }} AS hr__key FROM (
 {{ rows }}
   ) r
 ) k GROUP BY hr__key HAVING count(1) > 1 LIMIT 1

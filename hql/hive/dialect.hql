@@ -58,6 +58,25 @@ CAST({{ value }} AS string)
 CAST(conv(substr(md5({{ joined(texts, types) }}), {{ 17 if salt == 2 else 1 }}, 15), 16, 10) AS bigint)
 {%- endmacro %}
 
+{# A BIGINT for a value, and NULL for NULL. #}
+{% macro number_of(value, type) -%}
+{% set text = text_of(value, type) | trim %}
+{% if type.kind in ("tinyint", "smallint", "int", "bigint") -%}
+{{ value }}
+{%- elif type.children -%}
+CAST(conv(substr({{ text }}, 1, 15), 16, 10) AS bigint)
+{%- else -%}
+shiftleft(crc32({{ text }}), 32) + hash({{ value if type.kind in ("float", "double", "string") else text }})
+{%- endif %}
+{%- endmacro %}
+
+{# Equal for equal rows, and seldom for others. It builds no text of the row, and so takes half the time of row_hash. #}
+{% macro key_hash(columns) -%}
+{% for some in columns | batch(16) %}({% for column in some -%}
+nvl(({{ number_of(column | ident, column.type | type) }} + {{ (column.name ~ "+") | odd_number }}L) * {{ (column.name ~ "*") | odd_number }}L, 0L){{ " + " if not loop.last }}
+{%- endfor %}){{ " + " if not loop.last }}{% endfor %}
+{%- endmacro %}
+
 {% macro same_nested(left, right, type) %}{{ text_of(left, type) }} <=> {{ text_of(right, type) }}{% endmacro %}
 
 {% macro as_text(value, type) -%}

@@ -44,8 +44,12 @@ class Files(ABC):
         """Like `move`, but the source stays. A target appears whole or not at all."""
 
     @abstractmethod
-    def make_directories(self, directories: Collection[str], like: str | None = None) -> None:
-        """Those that are missing get the group, mode and ACL of the directory `like`."""
+    def make_directories(self, models: Mapping[str, str | None]) -> None:
+        """Each missing directory gets the group, mode and ACL of its model. So do parents that have no model."""
+
+    def read_only(self, directories: Collection[str]) -> Sequence[str]:
+        """Of the directories, or of a missing one's nearest parent, those known to be closed to this user's moves."""
+        return []
 
     @abstractmethod
     def seal(self, directories: Collection[str]) -> None:
@@ -91,6 +95,7 @@ class Engine(ABC):
     dialect: str  # the folder of hql/ whose templates come first
     files: Files
     switches_atomically: bool  # `relocate` is one metastore transaction
+    counts_from_footers = True  # of Parquet and ORC files, without reading their rows
     log: list[str]  # the statements that changed something, as HQL
 
     # Sessions

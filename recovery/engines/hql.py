@@ -1,5 +1,6 @@
 """Renders the templates of hql/, and quotes what goes into them."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
@@ -61,6 +62,11 @@ def _inherited(properties: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in properties.items() if not _NOT_INHERITED.fullmatch(name.lower())}
 
 
+def _odd_number(seed: str) -> int:
+    """An arbitrary positive BIGINT, always the same for one seed. Multiplying by an odd one loses no bit."""
+    return int(hashlib.sha256(seed.encode()).hexdigest()[:16], 16) >> 1 | 1
+
+
 @cache
 def _environment(dialect: str) -> Environment:
     shared = PackageLoader("recovery.hql", "")
@@ -83,6 +89,7 @@ def _environment(dialect: str) -> Environment:
         properties=_properties,
         inherited=_inherited,
         type=parse_type,
+        odd_number=_odd_number,
     )
     environment.tests.update(has_quote=re.compile(r"['\"\\]").search)
     environment.globals.update(NULL_VALUE=NULL_VALUE, PIECE_BITS=PIECE_BITS)

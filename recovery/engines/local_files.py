@@ -7,7 +7,7 @@ import pwd
 import shutil
 import stat
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -51,9 +51,14 @@ class LocalFiles(Files):
             _duplicate(_local(source), _local(target))
 
     @_explained()
-    def make_directories(self, directories: Collection[str], like: str | None = None) -> None:
-        for directory in directories:
+    def make_directories(self, models: Mapping[str, str | None]) -> None:
+        for directory, like in sorted(models.items()):
             _make_like(_local(directory), _local(like) if like else None)
+
+    @_explained()
+    def read_only(self, directories: Collection[str]) -> Sequence[str]:
+        nearest = {next(filter(Path.exists, (path, *path.parents))) for path in map(_local, directories)}
+        return [f"file:{path}" for path in nearest if not os.access(path, os.W_OK | os.X_OK)]
 
     @_explained()
     def seal(self, directories: Collection[str]) -> None:
@@ -189,7 +194,9 @@ def _make_like(directory: Path, like: Path | None) -> None:
     except PermissionError:
         mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # our own group gets no more than everyone does
     for acl in _ACLS:
-        with suppress(OSError, AttributeError):  # it has none
+        with suppress(OSError, AttributeError):  # it inherited none
+            os.removexattr(directory, acl)
+        with suppress(OSError, AttributeError):  # its model has none
             os.setxattr(directory, acl, os.getxattr(like, acl))
     directory.chmod(mode)
 

@@ -9,5 +9,5 @@ def shell_word(text: str) -> str:
     return f'"{text}"' if "'" in text and not re.search(r'["$`\\!]', text) else shlex.quote(text)
 
 
-def command(*words: str) -> str:
-    return " ".join(["hive-recovery", *map(shell_word, words)])
+def command(*words: object) -> str:
+    return " ".join(["hive-recovery", *(shell_word(str(word)) for word in words)])

@@ -35,7 +35,8 @@ class DataFile:
         if self.size is not None and other.size is not None and self.size != other.size:
             return False
         if self.checksum and other.checksum and self.checksum.split(":")[0] == other.checksum.split(":")[0]:
-            return self.checksum == other.checksum
+            # An object store gives an encrypted file another etag with every move.
+            return self.checksum == other.checksum or (self.checksum.startswith("etag:") and self.has_unique_name)
         return self.has_unique_name or None in (self.modified, other.modified) or self.modified == other.modified
 
     def name_for(self, tag: str) -> str:

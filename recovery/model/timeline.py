@@ -11,7 +11,7 @@ from datetime import datetime, timezone
 
 from recovery.model.files import DataFile
 from recovery.model.partitions import PartitionState
-from recovery.model.writes import writes_of
+from recovery.model.writes import divided_at, writes_of
 
 _COARSE_CLOCK = 20  # milliseconds by which a file system's times may lag
 
@@ -50,7 +50,10 @@ def past_of(sightings: Sequence[Sighting], moment: float) -> Past:
     writes = writes_of(replace(later.state, files=new))
     if earlier and any((write.time or 0) < earlier.time - _COARSE_CLOCK for write in writes):
         return Past(unknown="another tool moved older files in, and nothing tells when")
-    in_time = tuple(file for write in writes if (write.time or 0) <= moment for file in write.files)
+    finished, _, doubtful = divided_at(writes, moment)
+    if doubtful:
+        return Past(unknown="files with no job id were being written then, and may be of one job or of two")
+    in_time = tuple(file for write in finished for file in write.files)
     if lost and in_time and len(lost) < len(known):
         return Past(unknown="another tool deleted some files, and nothing tells when")
     if lost and in_time:  # an overwrite, and it came before the moment

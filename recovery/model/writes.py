@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from recovery.model.files import UUID, DataFile
@@ -21,6 +21,7 @@ _JOB_IDS = tuple(
     )
 )
 _COPY = re.compile(r"_copy_(\d+)")
+_TASK_OUTPUT = re.compile(r"\d{6}_\d+|part-([mr]-)?\d+")
 _ONE_JOB = 10 * 60 * 1000  # milliseconds that may pass between two files of a job
 _ONE_MOMENT = 1000  # a shorter gap tells nothing
 
@@ -44,7 +45,7 @@ def writes_of(state: PartitionState) -> list[FileGroup]:
     by_job: dict[str, list[DataFile]] = defaultdict(list)
     by_family: dict[str, list[DataFile]] = defaultdict(list)
     for file in state.files:
-        if job := next((found[1] for pattern in _JOB_IDS if (found := pattern.search(file.original_name))), None):
+        if job := _job_of(file):
             by_job[job[:8] if UUID.fullmatch(job) else job].append(file)
         else:
             by_family[re.sub(r"\d+", "0", _without_copy(file))].append(file)
@@ -54,6 +55,28 @@ def writes_of(state: PartitionState) -> list[FileGroup]:
             name = hashlib.sha256(repr((state.key, files[0].name, files[0].modified)).encode()).hexdigest()[:8]
             writes.append(FileGroup(name, state.key, tuple(files)))
     return sorted(writes, key=lambda write: (write.time or 0, _copy_number(write.files[0]), write.id))
+
+
+def divided_at(writes: Iterable[FileGroup], moment: float) -> tuple[list[FileGroup], list[FileGroup], list[FileGroup]]:
+    """Those up to the moment, those after it, and those in doubt. Only a job's id proves that a file from before the
+    moment belongs to a later write: a stream's files are each whole, and tasks' files may be of one job or two."""
+    earlier, later, doubtful = [], [], []
+    for write in writes:
+        early = tuple(file for file in write.files if (file.modified or 0) <= moment)
+        if len(early) == len(write.files):
+            earlier.append(write)
+        elif not early or _job_of(early[0]):
+            later.append(write)
+        elif _TASK_OUTPUT.match(early[0].name):
+            doubtful.append(write)
+        else:
+            earlier.append(replace(write, files=early))
+            later.append(replace(write, files=tuple(file for file in write.files if (file.modified or 0) > moment)))
+    return earlier, later, doubtful
+
+
+def _job_of(file: DataFile) -> str | None:
+    return next((found[1] for pattern in _JOB_IDS if (found := pattern.search(file.original_name))), None)
 
 
 def _separate(files: Sequence[DataFile]) -> Iterator[Sequence[DataFile]]:

@@ -7,7 +7,7 @@ from recovery.model.errors import BadInput
 from recovery.model.partitions import Key
 from recovery.model.plan import KeyRule, Plan
 from recovery.planners.changes import plan_from_verdicts
-from recovery.planners.repeats import find_repeats, may_repeat
+from recovery.planners.repeats import count_for_repeats, find_repeats, may_repeat
 from recovery.planners.selection import selected
 from recovery.planners.sift import Sieve, Sifted
 from recovery.protocol.scanner import Piece, Scanner
@@ -24,7 +24,8 @@ def plan_dedupe(
     states = selected(workspace, where)
     by_rows, rebuild = bool(rule.key or distinct), verb == "rebuild"
     progress("Counting rows")
-    counted = scanner.count(states.values() if by_rows or rebuild else may_repeat(states.values()))
+    suspects = states.values() if by_rows or rebuild else may_repeat(states.values())
+    counted = count_for_repeats(workspace, suspects, ignored)
     repeats = find_repeats(workspace, states.values(), counted, ignored)
     repeated = repeats.files()
     leaving = {(key, file.name) for key, files in repeated.items() for file in files}

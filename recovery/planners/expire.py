@@ -24,7 +24,7 @@ from recovery.vault.layout import tag_of, token_of
 from recovery.vault.snapshots import located
 
 _TOKEN = re.compile(r"\d{8}T\d{6}-[0-9a-f]{8}")
-_SCRATCH_AREA = re.compile(r"stage-\d+|copies")  # never a table's location, and never the only place of a table's row
+_SCRATCH_AREA = re.compile(r"stage-\d+(-landed)?|copies")  # never a location, or the only place of a table's row
 _BUILT_AREAS = ("stand-in", "backup")
 _LONGEST = timedelta(days=36500)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from recovery.model.commands import command
 from recovery.model.errors import Refused, Stale
 from recovery.model.partitions import partition_labels
 from recovery.model.plan import Load, Plan
@@ -113,5 +114,5 @@ def _plan(workspace: Workspace, load: Load, incoming: Incoming) -> Plan:
         it.key for it in plan.changes if not it.before.location and (it.kept or (it.retired and not workspace.found))
     ]:
         cause = f"The directory of {partition_labels(plan.table, unclaimed)} holds files, but isn't registered."
-        raise Refused(cause, f"register it with hive-recovery repair {workspace.name} --where …, or move them away")
+        raise Refused(cause, f"register it with {command('repair', workspace.name)} --where …, or move them away")
     return replace(plan, creates_table=not workspace.found, dialect=workspace.engine.dialect)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 
+from recovery.model.commands import command
 from recovery.model.commit import Change, Commit
 from recovery.model.errors import BadInput, EngineFailure, Refused
 from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels
 from recovery.model.plan import Plan
-from recovery.model.writes import FileGroup, writes_of
+from recovery.model.timeline import milliseconds
+from recovery.model.writes import FileGroup, divided_at, writes_of
 from recovery.planners.changes import rows_by_key
 from recovery.planners.selection import selected
 from recovery.protocol.scanner import Piece, Scanner
@@ -50,12 +52,19 @@ def plan_remove_writes(
     if after and any(file.modified is None for state in states.values() for file in state.files):
         raise Refused("`written_after` needs the files' times, which this server doesn't tell.", "remove by --write")
 
-    def is_chosen(write: FileGroup) -> bool:
-        if after:
-            return (write.time or 0) > after.timestamp() * 1000
-        return any(write.id in (wanted, wanted[:8]) for wanted in ids)
+    def choose(writes: list[FileGroup]) -> list[FileGroup]:
+        if not after:
+            return [write for write in writes if any(write.id in (wanted, wanted[:8]) for wanted in ids)]
+        _, later, doubtful = divided_at(writes, milliseconds(after))
+        if doubtful:
+            raise Refused(
+                f"In {partition_label(table, doubtful[0].key)}, files from just before and after that time have no job "
+                "id, so they may be of one job or of two.",
+                f"give another time, or take them all with {command('remove', table.name, '--write', doubtful[0].id)}",
+            )
+        return later
 
-    chosen = {key: some for key, state in states.items() if (some := list(filter(is_chosen, writes_of(state))))}
+    chosen = {key: some for key, state in states.items() if (some := choose(writes_of(state)))}
     files = {key: tuple(file for write in writes for file in write.files) for key, writes in chosen.items()}
     commits = workspace.journal.commits()
     is_new = _newness(workspace, states, chosen, after, commits)
@@ -85,7 +94,7 @@ def plan_remove_writes(
         for key in sorted({*files, *dropped})
     )
     if not changes:
-        notes = (f"No such write is there now: hive-recovery writes {table.name} lists them.",)
+        notes = (f"No such write is there now: {command('writes', table.name)} lists them.",)
     sample = Scanner(workspace.engine, table).rows_of(gone[:1]) if gone else None
     return Plan("remove", table, changes, sample=sample, notes=notes)
 
@@ -124,4 +133,4 @@ def _refuse_our_rewrites(workspace: Workspace, commits: list[Commit], chosen: di
             if not commit.undoes and change.retired and any((change.key, it.name) in leaving for it in change.added):
                 label = partition_label(workspace.table, change.key)
                 cause = f"In {label} that write is {commit.run} ({commit.verb}), an overwrite of older files."
-                raise Refused(cause, f"hive-recovery undo {commit.run}, or give --allow-empty")
+                raise Refused(cause, f"{command('undo', commit.run)}, or give --allow-empty")

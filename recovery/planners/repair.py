@@ -1,6 +1,7 @@
 """Brings the metastore and the files back into agreement."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -91,7 +92,7 @@ def _mend_files(
     }
     for key, files in unreadable.items():
         changes[key] = Change(states[key], tuple(files), reason=_unreadable(files))
-    return changes | {key: _flatten(it, nested[key], unreadable.get(key, [])) for key, it in whole.items()}
+    return changes | {key: _flatten(workspace, it, nested[key], unreadable.get(key, [])) for key, it in whole.items()}
 
 
 def _own_subdirectories(layout: Layout, key: Key) -> list[str]:
@@ -106,16 +107,28 @@ def _with_nested(workspace: Workspace, state: PartitionState, names: list[str]) 
     return replace(state, files=(*state.files, *nested))
 
 
-def _flatten(state: PartitionState, names: list[str], unreadable: list[DataFile]) -> Change:
+def _mere_copies(workspace: Workspace, state: PartitionState) -> set[str]:
+    """Nested files that would double another's rows. Name and size don't prove it: Spark gives a task's files one name
+    in all the directories that it writes, and under hour=1/ and hour=2/ even equal bytes are different rows."""
+    namesakes: dict[object, list[DataFile]] = defaultdict(list)
+    for file in sorted(state.files, key=lambda it: "/" in it.name):
+        if file.has_unique_name:
+            *directories, name = file.name.split("/")
+            namesakes[name, file.size, tuple(it for it in directories if "=" in it)].append(file)
+    suspects = {f"{state.directory}/{it.name}": it for some in namesakes.values() if len(some) > 1 for it in some}
+    known = workspace.files.checksums(suspects) if suspects else {}
+    content = {file.name: known.get(path) or file.checksum or path for path, file in suspects.items()}
+    return {it.name for one, *others in namesakes.values() for it in others if content[it.name] == content[one.name]}
+
+
+def _flatten(workspace: Workspace, state: PartitionState, names: list[str], unreadable: list[DataFile]) -> Change:
     """The nested files are retired and copies come in, so that an undo puts each back where it was."""
     tag, nested = uuid.uuid4().hex[:8], [file for file in state.files if "/" in file.name]
-    flat = {file.name: file for file in state.files if "/" not in file.name}
-    arrivals, taken = [], set(flat)
+    arrivals, taken, copies = [], {file.name for file in state.files}, _mere_copies(workspace, state)
     for file in nested:
         bare = replace(file, name=file.name.rpartition("/")[2])
-        if file in unreadable or (bare.has_unique_name and bare.is_same(flat.get(bare.name))):
-            continue  # the second is a copy of a file that the partition has, and would double its rows
-        flat[bare.name] = flat.get(bare.name, bare)
+        if file in unreadable or file.name in copies:
+            continue
         name = bare.name if bare.has_unique_name and bare.name not in taken else _visible(file.name_for(tag))
         while name in taken:
             name = _visible(file.name_for(uuid.uuid4().hex[:8]))

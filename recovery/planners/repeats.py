@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from recovery.model.files import DataFile
+from recovery.model.files import DataFile, total_size
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import Key, PartitionState
 from recovery.model.table import Column
 from recovery.model.writes import FileGroup, writes_of
-from recovery.protocol.scanner import Piece, Scanner
+from recovery.protocol.scanner import Piece, Scanner, oldest_first
 from recovery.protocol.workspace import Workspace, progress
+
+_FEW_WRITES = 3
+_LIKE_SIZE = 1.25  # another row order compresses otherwise
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,27 @@ def may_repeat(states: Iterable[PartitionState]) -> list[PartitionState]:
     return [state for state in states if len(state.files) > 1 and len(writes_of(state)) > 1]
 
 
+def count_for_repeats(
+    workspace: Workspace, states: Collection[PartitionState], ignore: Collection[Column]
+) -> list[Piece]:
+    """Where a count reads every row anyway, a partition that looks replayed is fingerprinted in the same pass."""
+    scanner = Scanner(workspace.engine, workspace.table, quick=True)
+    is_cheap = workspace.engine.counts_from_footers and workspace.table.format != "text"
+    likely = {} if is_cheap else {state.key: state for state in states if _looks_replayed(state)}
+    counted = scanner.count(state for state in states if state.key not in likely)
+    return oldest_first(counted + scanner.fingerprint(likely.values(), ignore))
+
+
+def _looks_replayed(state: PartitionState) -> bool:
+    """A few writes of like size. Many of like size are more likely hourly loads."""
+    sizes = [total_size(write.files) for write in writes_of(state)]
+    return 1 < len(sizes) <= _FEW_WRITES and max(sizes) <= min(sizes) * _LIKE_SIZE
+
+
 def find_repeats(
     workspace: Workspace, states: Iterable[PartitionState], pieces: Sequence[Piece], ignore: Collection[Column] = ()
 ) -> Repeats:
-    """`pieces` holds the counted files of at least the partitions that `may_repeat`."""
+    """`pieces` holds the files of at least the partitions that `may_repeat`: counted, or from `count_for_repeats`."""
     by_file = {(piece.key, piece.file.name): piece for piece in pieces if piece.file}
 
     def pieces_of(write: FileGroup) -> list[Piece]:
@@ -43,19 +63,21 @@ def find_repeats(
 
     writes = [write for state in states if len(state.files) > 1 for write in writes_of(state) if pieces_of(write)]
     alike = _alike(writes, lambda write: (write.key, sum(piece.rows for piece in pieces_of(write))))
-    stands_for = _equal_in_bytes(workspace, alike, pieces_of)
-    unsure = [{stands_for[write] for write in group} for group in alike]
+    contents = {piece.label: piece.content for piece in pieces if piece.content}
+    unread = [group for group in alike if not pieces_of(group[0])[0].content]
+    stands_for = _equal_in_bytes(workspace, unread, pieces_of)
+    unsure = [{stands_for[write] for write in group} for group in unread]
     to_read = [piece for some in unsure if len(some) > 1 for write in some for piece in pieces_of(write)]
-    contents: dict[str, Fingerprint] = {}
     if to_read:
         progress("Comparing writes that have equal numbers of rows")
-        scanner, keys = Scanner(workspace.engine, workspace.table), {piece.key for piece in to_read}
+        scanner, keys = Scanner(workspace.engine, workspace.table, quick=True), {piece.key for piece in to_read}
         whole = len(to_read) == sum(piece.key in keys for piece in pieces)
-        contents = scanner.fingerprints(scanner.rows(keys) if whole else scanner.rows_of(to_read), ignore)
+        contents |= scanner.fingerprints(scanner.rows(keys) if whole else scanner.rows_of(to_read), ignore)
 
     def content(write: FileGroup) -> Hashable:
-        labels = [piece.label for piece in pieces_of(stands_for[write])]
-        return Fingerprint.sum(contents[label] for label in labels) if labels[0] in contents else stands_for[write]
+        first = stands_for.get(write, write)
+        labels = [piece.label for piece in pieces_of(first)]
+        return Fingerprint.sum(contents[label] for label in labels) if labels[0] in contents else first
 
     return _choose(workspace, [equal for group in alike for equal in _alike(group, content)])
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from recovery.model.commands import command
 from recovery.model.commit import Arrival, BatchChange, Change, Commit
 from recovery.model.errors import BadInput, Refused
 from recovery.model.files import DataFile, split_path
@@ -23,7 +24,7 @@ def plan_undo(workspace: Workspace, run_id: str, where: str | None) -> Plan:
     commits = journal.commits_from(run_id)
     if not commits:
         cause = f"The vault has no run {run_id}. A run that changed nothing leaves no record."
-        raise BadInput(cause, f"hive-recovery history {workspace.name}")
+        raise BadInput(cause, command("history", workspace.name))
     commit, effective = commits[0], in_effect(commits, journal.closings(commits))
     if commit.drops_table and not workspace.found:
         workspace.future = commit.table
@@ -116,7 +117,7 @@ def _gone(commits: Sequence[Commit], change: Change, file: DataFile) -> Refused:
     for later in reversed(commits[1:]):
         if any(it.key == change.key and any(map(file.is_same, it.retired)) for it in later.changes):
             cause = f"{commit.run} can't be undone: {later.run} ({later.verb}) has since replaced its files in {label}."
-            return Refused(cause, f"hive-recovery undo {later.run}")
+            return Refused(cause, command("undo", later.run))
     cause = f"{commit.run} can't be undone: another tool has since replaced or deleted {file.name} in {label}."
     return Refused(cause, "leave that partition out with --where, or restore a snapshot")
 
@@ -125,7 +126,7 @@ def _refuse_dependants(commits: Sequence[Commit], effective: dict[str, set[Key]]
     for later in reversed(commits[1:]):
         if effective[later.run] and (later.spans_table or keys & set(later.consulted)):
             cause = f"{commits[0].run} can't be undone: {later.run} ({later.verb}) has since chosen among its keys."
-            raise Refused(cause, f"hive-recovery undo {later.run}")
+            raise Refused(cause, command("undo", later.run))
 
 
 def _refuse_other_shape(workspace: Workspace, commit: Commit) -> None:
@@ -133,7 +134,7 @@ def _refuse_other_shape(workspace: Workspace, commit: Commit) -> None:
     names = [[column.name.lower() for column in table.partition_columns] for table in (then, now)]
     if names[0] != names[1] or then.format != now.format:
         cause = f"{now.name} has other partition columns or another format than when {commit.run} ran."
-        raise Refused(cause, f"hive-recovery restore {now.name} --name NEW_TABLE")
+        raise Refused(cause, command("restore", now.name, "--name", "NEW_TABLE"))
 
 
 def _batch(workspace: Workspace, commit: Commit, keys: set[Key]) -> BatchChange | None:

@@ -9,12 +9,14 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from types import TracebackType
 
+from recovery.model.commands import command
 from recovery.model.commit import Arrival, Change, Commit
 from recovery.model.errors import EngineFailure, RecoveryError, Refused
 from recovery.model.partitions import Key, PartitionState, canonical, directory_under, partition_labels
 from recovery.model.plan import Plan
 from recovery.model.run import Run
 from recovery.model.table import TableName
+from recovery.protocol.access import make_guarded, refuse_read_only
 from recovery.protocol.copies import copy_into, without_renames
 from recovery.protocol.late import late_changes
 from recovery.protocol.lock import Lock, current_user
@@ -124,7 +126,7 @@ class Attempt:
             cause = (
                 f"{error.cause}\nThe run {self.id} was interrupted. Readers see whole partitions, and nothing is lost."
             )
-            raise EngineFailure(cause, f"hive-recovery resume {workspace.name}") from error
+            raise EngineFailure(cause, command("resume", workspace.name)) from error
         if closing.superseded:
             cause = f"Another job changed {partition_labels(plan.table, closing.superseded)} during {self.id}."
             raise Refused(f"{cause} Its write stands there; the rest of the run is done.", "run the command again")
@@ -176,11 +178,16 @@ class Attempt:
         self._builds += 1
         plan = without_renames(self.workspace.files, plan)
         self.workspace.engine.check_commit(self.draft(plan))
+        refuse_read_only(self.workspace, plan.changes)
+        if self.workspace.files.can_copy:  # otherwise it can't set a directory's access either
+            retiring = (change.before for change in plan.changes if change.retired)
+            make_guarded(self.workspace, self.workspace.vault.area(self.id, "retired"), retiring)
+        partitions = {change.key: change.before for change in plan.changes}
         suffix = f"/{self._builds}" if self._builds > 1 else ""
 
         def fill(area: str, wanted: dict[Key, list[Arrival]]) -> dict[Key, PartitionState]:
             root = self.workspace.vault.area(self.id, area) + suffix
-            return copy_into(self.workspace, self.id, root, wanted) if wanted else {}
+            return copy_into(self.workspace, self.id, root, wanted, partitions) if wanted else {}
 
         def in_place(change: Change, kept: bool) -> list[Arrival]:
             files = change.kept if kept else change.before.files
@@ -226,7 +233,7 @@ def apply(workspace: Workspace, plan: Plan) -> Run:
         if plan.rewrite:
             recheck(workspace, plan)  # before the costly part; the one that counts comes under the lock
         if plan.access_like:
-            workspace.files.make_directories([plan.table.location], like=plan.access_like)
+            workspace.files.make_directories({plan.table.location: plan.access_like})
         staged = attempt.rewrite(plan)
         with attempt.locked():
             return attempt.publish(staged)

@@ -7,14 +7,15 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from recovery.engines.contracts import Files
+from recovery.model.commands import command
 from recovery.model.commit import Arrival, Change
 from recovery.model.errors import EngineFailure, Refused, Stale
 from recovery.model.files import Listing, split_path
-from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import Key, PartitionState, canonical, directory_under, partition_labels
 from recovery.model.plan import Plan
 from recovery.model.support import refuse_unfaithful_write
 from recovery.model.table import Table
+from recovery.protocol.access import make_guarded
 from recovery.protocol.scanner import Piece, Scanner
 from recovery.protocol.stage import create_scratch, stage_table, write_stage
 from recovery.protocol.workspace import Workspace
@@ -23,14 +24,17 @@ from recovery.vault.nested import list_with
 
 
 def copy_into(
-    workspace: Workspace, run_id: str, root: str, wanted: Mapping[Key, Sequence[Arrival]]
+    workspace: Workspace,
+    run_id: str,
+    root: str,
+    wanted: Mapping[Key, Sequence[Arrival]],
+    partitions: Mapping[Key, PartitionState],
 ) -> dict[Key, PartitionState]:
     """Makes one directory under `root` for each partition, and says what each then holds."""
     files = workspace.files
     if not files.can_copy:
         return _write_into(workspace, run_id, root, wanted)
-    directories = {key: directory_under(root, workspace.table, key) for key in wanted}
-    files.make_directories(directories.values(), like=workspace.home)
+    directories = make_guarded(workspace, root, (partitions[key] for key in wanted))
     pairs = [(it.source, f"{directories[key]}/{it.file.name}") for key, some in wanted.items() for it in some]
     try:
         files.copy(pairs)
@@ -57,6 +61,9 @@ def without_renames(files: Files, plan: Plan) -> Plan:
         if arrival.copy or name == arrival.file.name or files.renames_into(change.before.directory):
             return arrival
         if is_stand_in(arrival.source):  # it must leave, or every later run would adopt it again
+            if any(file.name == name for file in change.before.files):
+                cause = f"Another job left {arrival.source}, its name is taken at home, and SQL can't rename a file."
+                raise Refused(cause, f"through Spark, or a Hive that allows dfs: {command('repair', plan.table.name)}")
             return replace(arrival, file=replace(arrival.file, name=name))
         return replace(arrival, copy=True)
 
@@ -67,7 +74,7 @@ def without_renames(files: Files, plan: Plan) -> Plan:
 def _write_into(
     workspace: Workspace, run_id: str, root: str, wanted: Mapping[Key, Sequence[Arrival]]
 ) -> dict[Key, PartitionState]:
-    """The engine writes the files' rows anew, and the new files must have the fingerprint of the old."""
+    """The engine writes the files' rows anew, and proves that they read back."""
     table, engine = workspace.table, workspace.engine
     sources = {key: {it.source for it in some} for key, some in wanted.items() if some}
     owners = {canonical(table, key): key for key in sources}
@@ -84,22 +91,22 @@ def _write_into(
             scratch.callback(engine.drop_table, named.name)
             return named
 
-        selects, meant = [], Fingerprint()
+        selects, meant = [], 0
         for layer in _layers(sources):
             lens = scratch_table(layer.get((), root))
             pieces = _attach(workspace, lens, layer, sources)
             selects += [Scanner(engine, lens).rows_of(pieces)] if pieces else []
-            meant += Fingerprint.sum(piece.content or Fingerprint() for piece in pieces)
+            meant += sum(piece.rows for piece in pieces)
         if selects:
             select = engine.render("server/union", table=table, selects=selects)
             stage = write_stage(workspace, scratch_table(root), select, tag_of(run_id))
-            if stage.content != meant:
+            if stage.content.rows != meant:
                 raise Stale(f"Files of {workspace.name} changed as they were copied.", "run the command again")
             directories = {owners[canonical(table, it.key)]: split_path(it.path)[0] for it in stage.pieces}
             listings = workspace.files.list(set(directories.values()))
             made = {k: PartitionState(k, at, (listings[at] or Listing()).files, at) for k, at in directories.items()}
     empty = {key: directory_under(root, table, key) for key in wanted if key not in made}
-    workspace.files.make_directories(empty.values(), like=workspace.home)
+    workspace.files.make_directories(dict.fromkeys(empty.values(), workspace.home))
     return made | {key: PartitionState(key, directory, (), directory) for key, directory in empty.items()}
 
 
@@ -115,7 +122,7 @@ def _layers(sources: Mapping[Key, set[str]]) -> list[dict[Key, str]]:
 def _attach(
     workspace: Workspace, lens: Table, layer: Mapping[Key, str], sources: Mapping[Key, set[str]]
 ) -> list[Piece]:
-    """Points a scratch table at the directories, and fingerprints the wanted files through it."""
+    """Points a scratch table at the directories, and counts the wanted files through it."""
     listings = workspace.files.list(set(layer.values()))
     states = [PartitionState(key, at, (listings[at] or Listing()).files, at) for key, at in layer.items()]
     for state in states:
@@ -125,7 +132,7 @@ def _attach(
     create_scratch(workspace, lens)
     if lens.partition_columns:
         workspace.engine.add_partitions(lens, layer)
-    return [it for it in Scanner(workspace.engine, lens).fingerprint(states) if it.path in sources[it.key]]
+    return [it for it in Scanner(workspace.engine, lens).count(states) if it.path in sources[it.key]]
 
 
 def _refuse_vanished(workspace: Workspace, paths: list[str], error: EngineFailure) -> None:

@@ -1,14 +1,16 @@
 """Finds what reached a closed run's stand-in: a slow job's files, or a stalled owner's SET LOCATION."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 
 from recovery.model.commit import Arrival, Change, Commit
+from recovery.model.files import DataFile
 from recovery.model.partitions import Key, PartitionState
 from recovery.protocol.duties import adopted_name, late_files
 from recovery.protocol.observation import by_name
 from recovery.protocol.workspace import Workspace
-from recovery.vault.layout import is_stand_in, tag_of
+from recovery.vault.layout import is_stand_in
 from recovery.vault.nested import list_with
 
 
@@ -37,17 +39,18 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
     for commit, change, stand_in in switched:
         listing, location = listings[stand_in], entries[change.key].location if change.key in entries else None
         late, overwritten = late_files(change, by_name(listing.files) if listing else None)
-        late = [file for file in late if (change.key, file.name) not in closings[commit.run].adopted]
+        closing, overwritten = closings[commit.run], overwritten and commit.run not in workspace.journal.expired()
+        if not overwritten or change.key in closing.superseded:  # a later overwrite may reuse an adopted file's name
+            late = [file for file in late if (change.key, file.name) not in closing.adopted]
         if not late and location != stand_in:
             continue
         home = location if location and not is_stand_in(location) else change.before.directory
         so_far = found.get(change.key) or Change(_state(workspace, change.key, home, location))
-        overwritten = overwritten and bool(late) and commit.run not in workspace.journal.expired()
-        replaced = by_name(change.after.files if overwritten else ())
-        tag = tag_of(commit.run)
+        replaced = _overwritten(so_far.before, late, commits) if overwritten and late else []
+        tag = secrets.token_hex(4)
         found[change.key] = replace(
             so_far,
-            retired=tuple({*so_far.retired, *(it for it in so_far.before.files if it.is_same(replaced.get(it.name)))}),
+            retired=tuple({*so_far.retired, *replaced}),
             arrivals=(
                 *so_far.arrivals,
                 *(Arrival(f"{stand_in}/{it.name}", replace(it, name=adopted_name(it, tag))) for it in late),
@@ -55,6 +58,14 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
             reason="files that another job left in a stand-in" if late else "its location was left on a stand-in",
         )
     return list(found.values())
+
+
+def _overwritten(home: PartitionState, late: Sequence[DataFile], commits: Sequence[Commit]) -> list[DataFile]:
+    """What the late job would have deleted at home: all that was there when it ended. Every run first takes late files
+    home, so all that runs left there is older."""
+    ours = by_name(tuple(file for it in commits for ch in it.changes if ch.key == home.key for file in ch.after.files))
+    ended = max(file.modified or 0 for file in late)
+    return [it for it in home.files if it.is_same(ours.get(it.name)) or (it.modified and it.modified < ended)]
 
 
 def _state(workspace: Workspace, key: Key, home: str, location: str | None) -> PartitionState:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 
+from recovery.model.commands import command
 from recovery.model.errors import EngineFailure, RecoveryError, Refused
 from recovery.protocol.workspace import Workspace, progress
 from recovery.vault.markers import Marker
@@ -65,7 +66,7 @@ class Lock:
     def check(self) -> None:
         if self._markers.generations()[-1:] != [self._generation]:
             cause = f"This run stalled, and another took over the lock on {self._workspace.name}."
-            raise Refused(cause, f"hive-recovery history {self._workspace.name}")
+            raise Refused(cause, command("history", self._workspace.name))
 
     def _take(self, generation: int) -> bool:
         place = {"vault": self._workspace.vault.root, "home": self._workspace.home}

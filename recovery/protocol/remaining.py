@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from recovery.model.commands import command
 from recovery.model.commit import Commit
 from recovery.model.errors import Refused
 from recovery.model.partitions import Key
@@ -49,7 +50,7 @@ def _rounds(commit: Commit, observed: Observation, vault: Vault, pause: float, c
     if old in observed.tables:
         if {live, twin} <= observed.tables:
             cause = f"Someone created {live} between this run's two RENAMEs. The original is {old}, and whole."
-            raise Refused(cause, f"rename or drop the new {live}, then hive-recovery resume {live}")
+            raise Refused(cause, f"rename or drop the new {live}, then {command('resume', live)}")
         if live not in observed.tables:
             yield [steps.Rename(twin if twin in observed.tables else old, live)]
         else:

@@ -25,9 +25,15 @@ class Piece:
     content: Fingerprint | None = None
 
 
+def oldest_first(pieces: Iterable[Piece]) -> list[Piece]:
+    return sorted(pieces, key=lambda piece: ((piece.file and piece.file.modified) or 0, piece.path))
+
+
 class Scanner:
-    def __init__(self, engine: Engine, table: Table) -> None:
-        self.engine, self.table = engine, table
+    """A `quick` one's fingerprints compare only with each other, and no record may keep them."""
+
+    def __init__(self, engine: Engine, table: Table, quick: bool = False) -> None:
+        self.engine, self.table, self._hashing = engine, table, "quickly_hashed" if quick else "hashed"
 
     def rows(self, keys: Collection[Key] | None = None, only: Collection[Column] | None = None) -> str:
         """A SELECT of these partitions' rows, with hr__file. It reads `only` some columns, if given."""
@@ -41,7 +47,7 @@ class Scanner:
     def hashed(self, rows: str, ignore: Collection[Column] = ()) -> str:
         # Partition columns come first, so that a column added to the table later comes last.
         columns = [column for column in self.table.partition_columns + self.table.columns if column not in ignore]
-        return self.engine.render("hashed", rows=rows, columns=columns)
+        return self.engine.render(self._hashing, rows=rows, columns=columns)
 
     def measures(self, casts: bool = False) -> list[str]:
         return self.engine.render("measures", casts=casts).splitlines()
@@ -78,7 +84,7 @@ class Scanner:
                 raise Stale(f"{self.table.name} changed as it was read: {where} gained {name}.", "run it again")
             path = f"{state.directory}/{name}"
             pieces.append(Piece(label, state.key, content.rows, files[name], path, content if fingerprinted else None))
-        return sorted(pieces, key=lambda piece: ((piece.file and piece.file.modified) or 0, piece.path))
+        return oldest_first(pieces)
 
     def path_of(self, label: str) -> str:
         """Hive's text reader gives a path as it is, in Spark too, where other readers give a URI."""

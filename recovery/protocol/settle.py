@@ -3,8 +3,10 @@
 from dataclasses import replace
 from datetime import datetime, timezone
 
+from recovery.model.commands import command
 from recovery.model.commit import Closing, Commit
 from recovery.model.errors import EngineFailure
+from recovery.model.secrets import without_secrets
 from recovery.model.table import Table
 from recovery.protocol.duties import late_files
 from recovery.protocol.lock import Lock
@@ -35,7 +37,7 @@ def settle(workspace: Workspace, lock: Lock, commit: Commit, observed: Observati
         observed = None
     else:
         cause = f"{commit.table.name} keeps changing under {commit.run}."
-        raise EngineFailure(cause, f"stop the other writers, then hive-recovery resume {commit.table.name}")
+        raise EngineFailure(cause, f"stop the other writers, then {command('resume', commit.table.name)}")
     closing = _finish(workspace, commit, observed)
     lock.check()
     workspace.journal.write_closing(closing)
@@ -68,7 +70,7 @@ def _finish(workspace: Workspace, commit: Commit, observed: Observation) -> Clos
         now.created if now else None,
         superseded=tuple(key for key, duty in todo.items() if duty.superseded),
         adopted=tuple((key, file.name) for key, files in late.items() for file in files),
-        hql=tuple(hql if len(hql) < _LONGEST_HQL else hql[:_LONGEST_HQL] + " …" for hql in engine.log),
+        hql=tuple(without_secrets(hql[:_LONGEST_HQL]) + " …" * (len(hql) > _LONGEST_HQL) for hql in engine.log),
     )
 
 

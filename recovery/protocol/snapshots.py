@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 from recovery.model.commit import Arrival, Change
+from recovery.model.errors import Stale
 from recovery.model.files import DataFile
 from recovery.model.partitions import Key, PartitionState
 from recovery.model.snapshot import Copy, Renewal, Snapshot, SnapshotRecord, StoredFile, StoredPartition
@@ -18,6 +19,7 @@ from recovery.protocol.writers import wait_for_writers
 from recovery.vault.layout import token_of
 from recovery.vault.snapshots import inspect, located, newest_snapshot
 
+_MOST_LISTINGS = 5
 _RENEW_AFTER = timedelta(hours=1)  # so that a retry adds nothing to the vault
 
 
@@ -27,10 +29,8 @@ def take_snapshot(workspace: Workspace) -> Snapshot:
     with Attempt(workspace, "snapshot") as attempt, attempt.locked() as lock:
         table, taken = workspace.table, datetime.now(timezone.utc)
         progress(f"Listing {table.name}")
-        states = {key: it for key, it in sorted(workspace.states(workspace.keys()).items()) if it.location}
         previous = newest_snapshot(workspace.journal)
-        shared = _still_good(workspace, previous, states) if previous else {}
-        new = {key: files for key, state in states.items() if (files := _not_among(state, shared.get(key, ())))}
+        states, shared, new = _at_rest(workspace, previous)
         stored = _store(workspace, attempt.id, states, new) if new else {}
         partitions = tuple(
             StoredPartition(key, state.directory, (*shared.get(key, ()), *stored.get(key, ())))
@@ -44,6 +44,20 @@ def take_snapshot(workspace: Workspace) -> Snapshot:
         workspace.make_vault()
         workspace.journal.write("snapshot", record, token_of(record.id))
         return Snapshot.of(record)
+
+
+def _at_rest(
+    workspace: Workspace, previous: SnapshotRecord | None
+) -> tuple[dict[Key, PartitionState], dict[Key, list[Copy]], dict[Key, list[DataFile]]]:
+    """The partitions, their copies so far, and their other files. A listing made as a job commits shows half of it."""
+    for _ in range(_MOST_LISTINGS):
+        states = {key: it for key, it in sorted(workspace.states(workspace.keys()).items()) if it.location}
+        shared = _still_good(workspace, previous, states) if previous else {}
+        new = {key: files for key, state in states.items() if (files := _not_among(state, shared.get(key, ())))}
+        wait_for_writers(workspace, [Change(states[key]) for key in new])
+        if all(states[key].is_same(now) for key, now in workspace.states(new).items()):
+            return states, shared, new
+    raise Stale(f"Other jobs keep changing {workspace.name}.", "take the snapshot between their runs")
 
 
 def _still_good(
@@ -72,12 +86,11 @@ def _not_among(state: PartitionState, copies: Sequence[Copy]) -> list[DataFile]:
 def _store(
     workspace: Workspace, snapshot_id: str, states: Mapping[Key, PartitionState], new: Mapping[Key, list[DataFile]]
 ) -> dict[Key, list[Copy]]:
-    wait_for_writers(workspace, [Change(states[key]) for key in new])
     progress("Storing the new files")
     workspace.make_vault()
     vault = workspace.vault
     wanted = {key: [Arrival(f"{states[key].directory}/{it.name}", it) for it in files] for key, files in new.items()}
-    made = copy_into(workspace, snapshot_id, f"{vault.snapshots}/{token_of(snapshot_id)}", wanted)
+    made = copy_into(workspace, snapshot_id, f"{vault.snapshots}/{token_of(snapshot_id)}", wanted, states)
     if not workspace.files.can_copy:
         drop_scratch(workspace, snapshot_id)
     checksums = workspace.files.checksums([f"{it.directory}/{file.name}" for it in made.values() for file in it.files])

@@ -49,7 +49,7 @@ def write_stage(
     workspace: Workspace, stage: Table, select: str, tag: str, refuse_cast: Callable[[int], None] | None = None
 ) -> Stage:
     """With `refuse_cast`, `select` is a user's source: it runs once, and has hr__changed."""
-    engine, scanner = workspace.engine, Scanner(workspace.engine, stage)
+    engine, scanner = workspace.engine, Scanner(workspace.engine, stage, quick=not refuse_cast)
     refuse_unfaithful_write(stage if not workspace.found else workspace.found, engine.dialect)
     progress("Writing new files")
     create_scratch(workspace, stage)

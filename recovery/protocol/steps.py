@@ -52,7 +52,7 @@ class MakeDirectories(Step):
     like: str
 
     def run(self, engine: Engine) -> None:
-        engine.files.make_directories(self.directories, self.like)
+        engine.files.make_directories(dict.fromkeys(self.directories, self.like))
 
     def hql(self, engine: Engine) -> list[str]:
         return []

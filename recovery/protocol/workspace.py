@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recovery.engines.contracts import Engine
+from recovery.model.commands import command
 from recovery.model.errors import BadInput, OpenRun, Refused
 from recovery.model.files import Listing, is_hidden, is_within, split_path
 from recovery.model.partitions import Key, Partition, PartitionState, directory_under, partition_label
@@ -43,7 +44,7 @@ class Workspace:
             return table
         if self.markers.newest():
             self.refuse_open_run()
-            raise BadInput(f"{self.name} doesn't exist, but its vault does.", f"hive-recovery restore {self.name}")
+            raise BadInput(f"{self.name} doesn't exist, but its vault does.", command("restore", self.name))
         names = [name for name in self.engine.tables(self.name.database) if not SCRATCH_NAME.fullmatch(name)]
         near = [f"{self.name.database}.{name}" for name in difflib.get_close_matches(self.name.name, names)]
         advice = f"did you mean {' or '.join(near)}?" if near else "check the name, and the warehouse"
@@ -83,16 +84,18 @@ class Workspace:
 
     def make_vault(self) -> None:
         """Its folders take the table's access: they guard what is in them, and let every writer of the table in."""
+        if not self.files.can_copy:  # SQL sets no access, and makes a directory as it writes there
+            return
         outer = split_path(self.vault.root)[0]
         if self.settings.vault and not outer.endswith(".vault"):
-            self.files.make_directories([outer])
-        self.files.make_directories([self.vault.root, self.vault.records, self.vault.runs], like=self.home)
+            self.files.make_directories({outer: None})
+        self.files.make_directories(dict.fromkeys([self.vault.root, self.vault.records, self.vault.runs], self.home))
 
     def refuse_open_run(self, keys: Collection[Key] | None = None) -> None:
         commit = self.journal.open_commit()
         if commit and (keys is None or commit.by_rename or any(change.key in keys for change in commit.changes)):
             cause = f"The run {commit.run} ({commit.verb}) is under way or was interrupted."
-            raise OpenRun(cause, f"hive-recovery resume {self.name}")
+            raise OpenRun(cause, command("resume", self.name))
 
     def keys(self) -> list[Key]:
         return self.engine.partition_keys(self.table) if self.found else []
@@ -135,10 +138,10 @@ class Workspace:
         self, entry: Partition | None, directory: str, listing: Listing | None, sharer: Key | None
     ) -> tuple[type[Refused], str, str] | None:
         if is_stand_in(directory):
-            return OpenRun, "points at a run's stand-in", f"hive-recovery resume {self.name}"
+            return OpenRun, "points at a run's stand-in", command("resume", self.name)
         if nested := [name for name in (listing.directories if listing else ()) if not is_hidden(name)]:
             cause = f"holds the directory {nested[0]}, which some engines read and others skip"
-            return Refused, cause, f"hive-recovery repair {self.name}"
+            return Refused, cause, command("repair", self.name)
         if sharer is not None:
             cause = f"shares its directory with {partition_label(self.table, sharer)}"
             return Refused, cause, "give each partition a directory of its own"

@@ -2,15 +2,17 @@
 
 import re
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from recovery.model.commands import command
 from recovery.model.commit import Change, Commit
 from recovery.model.errors import Refused, Stale
-from recovery.model.files import Listing, split_path
+from recovery.model.files import Listing, is_within, split_path
 from recovery.model.partitions import partition_path
 from recovery.protocol.workspace import Workspace, progress
 
 _STAGING = re.compile(r"_temporary|\.spark-staging.*|\.hive-staging.*|_tmp\..*")
+_DEEPEST_ATTEMPT = 6  # directories from a job's staging directory to a task's, as in _temporary/0/_temporary/attempt
 _RECENT = 120  # seconds; an older staging directory is a dead job's
 _PATIENCE = 10  # seconds, before a switch
 _LATE_PATIENCE = 600  # seconds, after one
@@ -25,7 +27,7 @@ def wait_for_writers(workspace: Workspace, changes: Sequence[Change]) -> None:
     deadline = time.monotonic() + _PATIENCE
     while True:
         jobs = {it: split_path(it)[0] in homes for it in _staging_in(workspace, homes | {table.location})}
-        if not (active := _recently_written(workspace, jobs, paths)):
+        if not (active := next(_recently_written(workspace, jobs, paths), None)):
             return
         if time.monotonic() > deadline:
             cause = f"Another job is writing to these partitions of {workspace.name} (in {active})."
@@ -44,7 +46,8 @@ class LateJobs:
         self._places = {workspace.home, *stand_ins} if stand_ins and workspace.files.sees_staging else set()
         self._earlier = _staging_in(workspace, self._places if resuming else self._places - stand_ins)
         if resuming:  # the switch may have lasted for hours
-            self._earlier = {it for it in self._earlier if not _recently_written(workspace, {it: True}, ())}
+            active = list(_recently_written(workspace, dict.fromkeys(self._earlier, True), ()))
+            self._earlier = {it for it in self._earlier if not any(is_within(path, it) for path in active)}
 
     def outlast(self) -> bool:
         """Once the partitions point home again. Says whether it had to wait."""
@@ -56,7 +59,7 @@ class LateJobs:
                     f"{self._run} is published, but another job began during its switch and is still writing (in "
                     f"{min(running)}). Readers may miss that job's rows until the run is resumed."
                 )
-                raise Refused(cause, f"when that job has ended, hive-recovery resume {self._workspace.name}")
+                raise Refused(cause, f"when that job has ended, {command('resume', self._workspace.name)}")
             progress("Waiting for another job that began during the switch")
             time.sleep(0.5)
             running = running & _staging_in(self._workspace, {split_path(it)[0] for it in running})
@@ -68,16 +71,15 @@ def _staging_in(workspace: Workspace, directories: Collection[str]) -> set[str]:
     return {f"{path}/{name}" for path, it in listings.items() for name in it.directories if _STAGING.fullmatch(name)}
 
 
-def _recently_written(workspace: Workspace, level: Mapping[str, bool], endings: tuple[str, ...]) -> str | None:
-    """A fresh directory under those of `level`: any under one marked True, else one whose path has such an ending."""
-    while level:
+def _recently_written(workspace: Workspace, level: Mapping[str, bool], endings: tuple[str, ...]) -> Iterator[str]:
+    """Fresh directories under those of `level`: any under one marked True, else those whose path has such an ending."""
+    for _ in range(_DEEPEST_ATTEMPT + len(workspace.table.partition_columns) if level else 0):
         listings = _listed(workspace, level)
         for path, listing in listings.items():
             newest = max([listing.modified or 0, *(file.modified or 0 for file in listing.files)])
             if (level[path] or path.lower().endswith(endings)) and newest > (time.time() - _RECENT) * 1000:
-                return path
+                yield path
         level = {f"{path}/{name}": level[path] for path, it in listings.items() for name in it.directories}
-    return None
 
 
 def _listed(workspace: Workspace, directories: Collection[str]) -> dict[str, Listing]:

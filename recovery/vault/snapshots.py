@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from recovery.engines.contracts import Files
+from recovery.model.commands import command
 from recovery.model.errors import BadInput, Refused
 from recovery.model.files import DataFile
 from recovery.model.partitions import partition_label
@@ -28,11 +29,11 @@ def newest_snapshot(journal: Journal) -> SnapshotRecord | None:
 
 def find_snapshot(journal: Journal, name: TableName, wanted: str) -> SnapshotRecord:
     """By its id, the part of that after the @, or "latest"."""
-    listing = f"hive-recovery snapshots {name}"
+    listing = command("snapshots", name)
     if wanted == LATEST:
         if newest := newest_snapshot(journal):
             return newest
-        raise BadInput(f"{name} has no snapshot.", f"hive-recovery restore {name} --before TIME")
+        raise BadInput(f"{name} has no snapshot.", command("restore", name, "--before", "TIME"))
     for record in journal.newest_first("snapshot", SnapshotRecord):
         if wanted in (record.id, token_of(record.id)):
             if record.id in journal.expired():

@@ -1,6 +1,6 @@
 """Repairs through HiveServer2, against the overwrite that an expert would type on the same server.
 
-python -m tests.bench.hiveserver2 [--rows N] [--rounds N] [spark_thrift] [hive] [hive_without_dfs]
+python -m tests.bench.hiveserver2 [spark_thrift] [hive] [hive_without_dfs] [--rows N ...] [--rounds N] [--replay-only]
 """
 
 import argparse
@@ -10,34 +10,39 @@ import statistics
 import tempfile
 import time
 import uuid
+from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from recovery import Warehouse
 from tests.contract.sites import pyhive_sql
 from tests.servers import sql
 
+OPTIMIZING = "-XX:TieredStopAtLevel=4"  # as in production; the tests do without that compiler
 SERVERS = {
-    "spark_thrift": sql.spark_thrift,
-    "hive": sql.hive,
-    "hive_without_dfs": lambda directory, metastore: sql.hive(directory, metastore, block_dfs=True),
+    "spark_thrift": partial(sql.spark_thrift, settings={"spark.driver.memory": "3g"}, java_options=[OPTIMIZING]),
+    "hive": partial(sql.hive, java_options=[OPTIMIZING, "-Xmx3g"]),
+    "hive_without_dfs": partial(sql.hive, java_options=[OPTIMIZING, "-Xmx3g"], block_dfs=True),
 }
+WARM_UP_ROWS = 100_000
 DAYS = 2
 COLUMNS = "id bigint, customer bigint, amount double, note string, version int"
 NAMES = "id, customer, amount, note, version, dt"
 
 
-def generated(rows, version, where="true"):
+def generated(rows, version, where="true", stride=1):
+    """Another `stride`, prime to `rows`, gives the same rows in another order, and so files with other bytes."""
     thousand = "posexplode(split(space(999), ' '))"
     return f"""
         SELECT n AS id, pmod(n * 7919, 100003), pmod(n, 9973) / 7, md5(CAST(n AS string)), {version}, pmod(n, {DAYS})
         FROM (
-          SELECT CAST(a * 1000 + b AS bigint) AS n
+          SELECT pmod(CAST(a * 1000 + b AS bigint) * {stride}, {rows}) AS n
           FROM (SELECT posexplode(split(space({rows // 1000 - 1}), ' ')) AS (a, x)) thousands
           LATERAL VIEW {thousand} units AS b, y
         ) numbers WHERE {where}"""
 
 
-def measure(server, directory, rows, rounds):
+def measure(server, directory, rows, rounds, replay_only):
     run, wh = pyhive_sql(server), Warehouse.on_hiveserver2(server.url)
 
     def table(files=None):
@@ -78,10 +83,12 @@ def measure(server, directory, rows, rounds):
     def by_key(name):
         wh.dedupe(name, key="id", latest_by="version").apply()
 
-    replayed = written(generated(rows, 1), generated(rows, 1))
+    replayed = written(generated(rows, 1), generated(rows, 1, stride=7))
     baseline = timed("replayed: ROW_NUMBER overwrite", replayed, by_hand)
     timed("replayed: dedupe (target under 1x)", replayed, lambda name: wh.dedupe(name).apply(), baseline)
     timed("replayed: dedupe by key (target 2x)", replayed, by_key, baseline)
+    if replay_only:
+        return
     corrected = written(generated(rows, 1), generated(rows, 2, "pmod(n, 11) = 0"))
     baseline = timed("corrected: ROW_NUMBER overwrite", corrected, by_hand)
     timed("corrected: dedupe by key (target 2x)", corrected, by_key, baseline)
@@ -90,14 +97,18 @@ def measure(server, directory, rows, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("servers", nargs="*", default=list(SERVERS))
-    parser.add_argument("--rows", type=int, default=1_000_000, help="a multiple of 1,000")
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 5_000_000], help="multiples of 1,000")
+    parser.add_argument("--replay-only", action="store_true", help="leaves out the slow repair of corrections")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sql.metastore(Path(scratch, "metastore")) as metastore:
         for name in options.servers:
-            print(f"{name}, {options.rows:,} rows in {DAYS} partitions, median of {options.rounds}", flush=True)
             with SERVERS[name](Path(scratch, name), metastore) as server:
-                measure(server, Path(scratch), options.rows, options.rounds)
+                with redirect_stdout(None):
+                    measure(server, Path(scratch), WARM_UP_ROWS, 1, options.replay_only)
+                for rows in options.rows:
+                    print(f"{name}, {rows:,} rows in {DAYS} partitions, median of {options.rounds}", flush=True)
+                    measure(server, Path(scratch), rows, options.rounds, options.replay_only)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def metastore(directory, *, storage=(), settings=None, classpath=(), port=None):
 
 
 @contextmanager
-def spark_thrift(directory, metastore, *, storage=(), settings=None, classpath=()):
+def spark_thrift(directory, metastore, *, storage=(), settings=None, classpath=(), java_options=()):
     """Spark's Thrift server. `settings` are Spark's."""
     directory, port = process.prepare(directory), process.free_port()
     extra_jars = Server("", 0, directory, classpath=tuple(classpath))
@@ -50,7 +50,7 @@ def spark_thrift(directory, metastore, *, storage=(), settings=None, classpath=(
         "spark.ui.enabled": "false",
         "spark.driver.host": HOST,
         "spark.driver.memory": "1g",
-        "spark.driver.extraJavaOptions": " ".join(process.jvm_options(directory)),
+        "spark.driver.extraJavaOptions": " ".join([*process.jvm_options(directory), *java_options]),
         "spark.sql.shuffle.partitions": "2",
         **process.client_settings(metastore, *storage, extra_jars),
         **(settings or {}),

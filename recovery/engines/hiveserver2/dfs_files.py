@@ -4,7 +4,7 @@ import re
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from recovery.engines.contracts import is_marker
 from recovery.engines.hiveserver2 import globs
@@ -55,17 +55,19 @@ class DfsFiles(LineFiles):
             self._place([(f"{drafts}/{split_path(source)[1]}", target) for source, target in targets.items()])
             self._dfs("-rmdir", drafts)
 
-    def make_directories(self, directories: Collection[str], like: str | None = None) -> None:
-        level, missing = set(directories), set[str]()
-        while level := {path for path, it in self._entries(level, children=False).items() if not it}:
-            missing |= level
-            level = {split_path(path)[0] for path in level if "/" in globs.split_root(path)[1]} - missing
-        access = self._access(like) if missing and like else []
-        for some in _some_at_a_time(sorted(path for path in missing if not _ODD.search(path))):
+    def make_directories(self, models: Mapping[str, str | None]) -> None:
+        # A directory's own model comes last, and so wins over that of a directory under it.
+        lineages = {path: like for directory, like in models.items() for path in _lineage(directory)} | dict(models)
+        there = self._entries({*lineages, *filter(None, models.values())}, children=False)
+        missing = sorted(path for path in lineages if not there[path])
+        plain = {path: lineages[path] for path in missing if not _ODD.search(path)}
+        accesses = {like: self._access(like) for like in set(plain.values()) if like and there[like]}
+        for some in _some_at_a_time([*plain]):
             self._dfs("-mkdir", "-p", *some)
-            if access:
+        for access in filter(None, set(accesses.values())):
+            for some in _some_at_a_time([path for path, like in plain.items() if accesses.get(like or "") == access]):
                 self._grant(some, *access)
-        super().make_directories([path for path in directories if path in missing and _ODD.search(path)])
+        super().make_directories({path: None for path in missing if path in models and _ODD.search(path)})
 
     def seal(self, directories: Collection[str]) -> None:
         """Left open: the server's own user would have to unseal it for each move. `check` finds late files."""
@@ -113,7 +115,7 @@ class DfsFiles(LineFiles):
 
     def _place(self, moves: Sequence[tuple[str, str]]) -> None:
         together: dict[str, list[str]] = defaultdict(list)
-        self.make_directories({split_path(target)[0] for _, target in moves})
+        self.make_directories({split_path(target)[0]: None for _, target in moves})
         for source, target in moves:
             directory, name = split_path(target)
             if split_path(source)[1] != name and not _ODD.search(name):
@@ -141,14 +143,12 @@ class DfsFiles(LineFiles):
     def renames_into(self, directory: str) -> bool:
         return not _ODD.search(directory)
 
-    def _access(self, directory: str) -> Sequence[str]:
-        """Its mode, group and ACL, or nothing if it doesn't exist or its file system has no modes."""
-        if _ODD.search(directory) or not self._entries([directory], children=False)[directory]:
-            return []
-        lines = self._dfs("-getfacl", directory)
+    def _access(self, directory: str) -> tuple[str, ...]:
+        """Its group, mode and ACL, or nothing if its file system has no groups."""
+        lines = self._dfs("-getfacl", _glob(directory))
         group = next((line.removeprefix("# group:").strip() for line in lines if line.startswith("# group:")), "")
         entries = [line.split()[0] for line in lines if line.strip() and not line.startswith("#")]
-        return [group, *entries] if group else []
+        return (group, *entries) if group else ()
 
     def _grant(self, directories: Sequence[str], group: str, *entries: str) -> None:
         plain = {entry[0]: entry[-3:] for entry in entries if re.match(r"(group|other)::", entry)}
@@ -169,7 +169,8 @@ class DfsFiles(LineFiles):
         listings: dict[str, Listing | None] = {}
         for some in _some_at_a_time(sorted(directories)):
             parts = [(root, globs.as_alternative(_glob(path))) for root, path in map(globs.split_root, some)]
-            patterns = [f"{root}{{,{path}{f',{path}/*' * children}}}" for root, path in parts]
+            # Hadoop expands braces only if they hold a slash.
+            patterns = [f"{root}{{,{path}/{f',{path}/*' * children}}}" for root, path in parts]
             groups: list[list[Sequence[str]]] = []
             for fields in self._steady_stat([*patterns, parts[0][0]]):
                 if not fields[-1]:
@@ -220,6 +221,13 @@ def _listing(directory: str, lines: Sequence[Sequence[str]]) -> Listing | None:
 def _glob(path: str) -> str:
     """A character that dfs can't carry becomes the class of all such characters."""
     return _UNSPELLABLE.sub(lambda _: "[^!#%&(-:<-\uffff]", globs.escaped(path))
+
+
+def _lineage(path: str) -> Iterator[str]:
+    """It, and each of its parents below the file system's root."""
+    yield path
+    while "/" in globs.split_root(path)[1]:
+        yield (path := split_path(path)[0])
 
 
 def _plain_ancestor(path: str) -> str:

@@ -49,6 +49,7 @@ _DEFAULT_NAME = "hive.exec.default.partition.name"
 
 class HiveEngine(ServerEngine):
     dialect = "hive"
+    counts_from_footers = False
     _explain_mode = "DEPENDENCY"
 
     def prepare(self, table: Table) -> None:
@@ -74,6 +75,10 @@ class HiveEngine(ServerEngine):
     def check_commit(self, commit: Commit) -> None:
         super().check_commit(commit)
         for change in commit.changes:
+            # Spelling them refuses what Hive can't be told.
+            self.render("add_partitions", table=commit.table, locations={change.key: change.before.directory})
+            if not self.files.can_copy:
+                self.render("server/load", name=commit.table.name, glob=change.before.directory)
             if change.stand_in and not (is_uri(change.before.directory) and is_uri(change.stand_in.directory)):
                 label = partition_label(commit.table, change.key)
                 cause = f"Hive's SET LOCATION can't spell the directory of {label}, for a space or the like in it."

@@ -4,7 +4,7 @@ import re
 import uuid
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from recovery.engines.contracts import Files
@@ -46,10 +46,10 @@ class SqlFiles(Files):
         if copies:
             raise Refused("Files can't be copied as they are through SQL.", NEEDS_FILE_ACCESS)
 
-    def make_directories(self, directories: Collection[str], like: str | None = None) -> None:
+    def make_directories(self, models: Mapping[str, str | None]) -> None:
         """SQL can't set a mode, so they get what the file system gives under their parent."""
-        if directories:
-            with self._attached(sorted(directories)):
+        if models:
+            with self._attached(sorted(models)):
                 pass
 
     def seal(self, directories: Collection[str]) -> None:

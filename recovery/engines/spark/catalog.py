@@ -10,6 +10,7 @@ from recovery.engines.contracts import Engine
 from recovery.engines.definitions import STATISTIC, interpret
 from recovery.engines.spark.failures import explained, is_java
 from recovery.engines.spark.metastore import Json, Metastore
+from recovery.model.commands import command
 from recovery.model.errors import EngineFailure, Stale
 from recovery.model.files import normal_path
 from recovery.model.partitions import Key, Partition, key_of_path, partition_labels, partition_path
@@ -166,7 +167,7 @@ class MetastoreCatalog(Engine):
     def _existing(self, name: TableName) -> Json:
         stored = self._table(name)
         if stored is None:
-            raise Stale(f"{name} is gone from the metastore.", f"hive-recovery status {name}")
+            raise Stale(f"{name} is gone from the metastore.", command("status", name))
         return stored
 
     @explained()

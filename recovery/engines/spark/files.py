@@ -1,7 +1,7 @@
 """The Spark engine's files: local ones directly, and the rest through Hadoop."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from recovery.engines.contracts import Files
@@ -34,9 +34,12 @@ class SparkFiles(Files):
         for files, some in self._split(copies):
             files.copy(some)
 
-    def make_directories(self, directories: Collection[str], like: str | None = None) -> None:
-        for files, some in self._split(directories):
-            (files if not like or like.startswith("file:") else self._hadoop).make_directories(some, like)
+    def make_directories(self, models: Mapping[str, str | None]) -> None:
+        for files, some in self._split((directory, like or directory) for directory, like in models.items()):
+            files.make_directories({directory: models[directory] for directory, _ in some})
+
+    def read_only(self, directories: Collection[str]) -> Sequence[str]:
+        return [path for files, some in self._split(directories) for path in files.read_only(some)]
 
     def seal(self, directories: Collection[str]) -> None:
         for files, some in self._split(directories):

@@ -2,9 +2,10 @@
 
 import re
 import uuid
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from itertools import compress
 from typing import Any, TypeVar
 
 from py4j.protocol import Py4JJavaError
@@ -40,6 +41,7 @@ class HadoopFiles(Files):
         self._configuration = configuration
         self._path = jvm.org.apache.hadoop.fs.Path
         self._permission = jvm.org.apache.hadoop.fs.permission.FsPermission
+        self._to_move = jvm.org.apache.hadoop.fs.permission.FsAction.WRITE_EXECUTE
         self._copy_file = jvm.org.apache.hadoop.fs.FileUtil.copy
         self._read_all = jvm.org.apache.commons.io.IOUtils.toString
         self._content_equals = jvm.org.apache.commons.io.IOUtils.contentEquals
@@ -50,15 +52,21 @@ class HadoopFiles(Files):
         return dict(zip(directories, _each(self._list, directories), strict=True))
 
     def move(self, moves: Sequence[tuple[str, str]]) -> None:
-        self.make_directories({split_path(target)[0] for _, target in moves})
-        _each(lambda move: self._move(*move), moves)
+        self.make_directories({split_path(target)[0]: None for _, target in moves})
+        with self._unsealed(source for source, _ in moves):
+            _each(lambda move: self._move(*move), moves)
 
     def copy(self, copies: Sequence[tuple[str, str]]) -> None:
-        self.make_directories({split_path(target)[0] for _, target in copies})
+        self.make_directories({split_path(target)[0]: None for _, target in copies})
         _each(lambda copy: self._copy(*copy), copies)
 
-    def make_directories(self, directories: Collection[str], like: str | None = None) -> None:
-        _each(lambda directory: self._make_like(directory, like), directories)
+    def make_directories(self, models: Mapping[str, str | None]) -> None:
+        for depth in sorted({directory.count("/") for directory in models}):
+            level = [directory for directory in models if directory.count("/") == depth]
+            _each(lambda directory: self._make_like(directory, models[directory]), level)
+
+    def read_only(self, directories: Collection[str]) -> Sequence[str]:
+        return list(filter(None, _each(self._closed, filter(_has_directories, directories))))
 
     def seal(self, directories: Collection[str]) -> None:
         _each(self._seal, directories)
@@ -68,10 +76,8 @@ class HadoopFiles(Files):
         return {path: checksum for path, checksum in zip(paths, found, strict=True) if checksum}
 
     def delete(self, paths: Collection[str]) -> None:
-        sealed = {split_path(path)[0] for path in paths if "/stand-in" in path}
-        _each(lambda directory: self._seal(directory, sealed=False), sealed)
-        _each(lambda path: self._system(path).delete(self._path(path), False), paths)
-        self.seal(sealed)
+        with self._unsealed(paths):
+            _each(lambda path: self._system(path).delete(self._path(path), False), paths)
 
     def prune(self, directories: Collection[str]) -> None:
         _each(self._prune, directories)
@@ -168,19 +174,38 @@ class HadoopFiles(Files):
             system.mkdirs(path, self._permission("700"))
             mode = model.getPermission().toShort() | 0o700
             # HDFS hands down the parent's group, but refuses to set even that one for a user outside it.
-            has_group = system.getFileStatus(path).getGroup() == model.getGroup()
+            made = system.getFileStatus(path)
+            has_group = made.getGroup() == model.getGroup()
             if not has_group and not _permitted(lambda: system.setOwner(path, None, model.getGroup())):
                 mode &= ~0o070 | (mode & 0o007) << 3  # our own group gets no more than everyone does
+            if made.hasAcl():  # its parent's default, which may let in more than the model does
+                system.removeAcl(path)
             if model.hasAcl():
                 system.modifyAclEntries(path, self._system(like or "").getAclStatus(model.getPath()).getEntries())
             system.setPermission(path, self._permission(f"{mode:03o}"))
             _permitted(lambda: system.setOwner(path, model.getOwner(), None))  # only a superuser can
 
-    def _seal(self, directory: str, sealed: bool = True) -> None:
-        if _has_directories(directory) and (status := self._status(directory)):
-            mode = status.getPermission().toShort()
-            permission = self._permission(f"{mode & ~0o222 if sealed else mode | 0o200:03o}")
-            _permitted(lambda: self._system(directory).setPermission(status.getPath(), permission))
+    def _closed(self, directory: str) -> str | None:
+        while self._status(directory) is None:
+            directory = split_path(directory)[0]
+        is_open = _permitted(lambda: self._system(directory).access(self._path(directory), self._to_move))
+        return None if is_open else directory
+
+    @contextmanager
+    def _unsealed(self, paths: Iterable[str]) -> Iterator[None]:
+        stand_ins = [*{split_path(path)[0] for path in paths if "/stand-in" in path}]
+        were_sealed = _each(lambda directory: self._seal(directory, sealed=False), stand_ins)
+        yield
+        self.seal([*compress(stand_ins, were_sealed)])
+
+    def _seal(self, directory: str, sealed: bool = True) -> bool:
+        """Says whether it was sealed before."""
+        if not _has_directories(directory) or not (status := self._status(directory)):
+            return False
+        mode = status.getPermission().toShort()
+        permission = self._permission(f"{mode & ~0o222 if sealed else mode | 0o200:03o}")
+        _permitted(lambda: self._system(directory).setPermission(status.getPath(), permission))
+        return not mode & 0o222
 
     def _prune(self, directory: str) -> bool:
         entries = self._entries(directory) or ()
