@@ -1,10 +1,11 @@
 # Every target sets up what it needs. The machine must have Python 3.10 or later and Java 17 or later.
 PYTHON ?= python3
 VENV ?= .venv
+PINS ?=
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test lint format sweep fault-sweep test-servers test-cluster test-install test-airflow bench zip
+.PHONY: demo test lint format sweep fault-sweep test-servers test-cluster test-install test-airflow test-spark3 bench zip
 
 demo: $(VENV)/.has-package
 	$(BIN)/hive-recovery demo
@@ -31,6 +32,11 @@ fault-sweep: $(VENV)/.has-dev
 test-servers test-cluster test-install test-airflow: test-%: $(VENV)/.has-dev
 	$(PYTEST) -m $* $(ARGS)
 
+# The oldest Spark, in an environment of its own. By default a short slice on HDFS.
+SLICE := -k 'test_access or (test_stores and hdfs and (rebuild or upsert or interrupted))'
+test-spark3:
+	$(MAKE) test-cluster VENV=.venv-spark3 PINS="'pyspark==3.5.*'" ARGS="$(or $(ARGS),$(SLICE))"
+
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m tests.bench $(ARGS)
 
@@ -53,5 +59,5 @@ $(VENV)/.has-package: setup.cfg | $(BIN)/python
 	@touch $@
 
 $(VENV)/.has-dev $(VENV)/.has-bench: $(VENV)/.has-%: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]' $(PINS)
 	@touch $@

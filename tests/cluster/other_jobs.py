@@ -1,5 +1,7 @@
 """What the other processes run."""
 
+import os
+import tempfile
 from collections import Counter
 
 from recovery import Warehouse
@@ -12,10 +14,15 @@ def version(number):
     return f"SELECT /*+ REPARTITION(2) */ CAST(id AS int) id, 'x' item, {number} version, 'a' dt FROM range({ROWS})"
 
 
-def load_batches(conf, table, pipe):
+def load(wh, table, mode, number):
+    wh.load(version(number), table, mode=mode, batch_id=str(number) if mode == "append" else None)
+
+
+def load_until_killed(conf, table, pipe, mode):
+    os.chdir(tempfile.gettempdir())  # the retry comes from another directory
     wh = Warehouse.on_spark(start_configured(conf, verbose=False))
     for number in range(99):
-        wh.load(version(number), table, mode="append", batch_id=str(number))
+        load(wh, table, mode, number)
         pipe.send(number)
 
 

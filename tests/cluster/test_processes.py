@@ -7,7 +7,7 @@ import time
 import pytest
 
 from recovery import Warehouse
-from tests.cluster.other_jobs import ROWS, load_batches, poll, version
+from tests.cluster.other_jobs import ROWS, load, load_until_killed, poll, version
 from tests.conftest import LEAN_SPARK
 from tests.servers.process import HOST, client_settings
 
@@ -21,9 +21,9 @@ def start(cluster_metastore, hdfs, s3):
     conf |= {"spark.master": "local[1]", "spark.ui.enabled": "false", "spark.driver.host": HOST}
     context, started = multiprocessing.get_context("spawn"), []
 
-    def run(function, table):
+    def run(function, table, *arguments):
         ours, theirs = context.Pipe()
-        started.append(context.Process(target=function, args=(conf, table, theirs)))
+        started.append(context.Process(target=function, args=(conf, table, theirs, *arguments)))
         started[-1].start()
         theirs.close()
         return started[-1], ours
@@ -33,20 +33,22 @@ def start(cluster_metastore, hdfs, s3):
         process.kill()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_retry_after_a_kill_leaves_each_batch_once(wh, table_in, start, seed):
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("mode", ["append", "overwrite", "full_refresh"])
+def test_a_retry_after_a_kill_leaves_each_batch_once(wh, table_in, start, mode, seed):
     table = table_in("hdfs")
-    process, pipe = start(load_batches, table.name)
+    process, pipe = start(load_until_killed, table.name, mode)
     pipe.recv()
-    time.sleep(random.Random(seed).uniform(0.8, 3))
+    time.sleep(random.Random(f"{mode}{seed}").uniform(0.8, 3))
     process.kill()
     process.join()
     assert {row[1] for row in table.read().groupBy("version").count().collect()} == {ROWS}
 
     for number in range(4):
-        wh.load(version(number), table.name, mode="append", batch_id=str(number))
+        load(wh, table.name, mode, number)
 
-    assert dict(table.read().groupBy("version").count().collect()) == dict.fromkeys(range(4), ROWS)
+    versions = range(4) if mode == "append" else [3]
+    assert dict(table.read().groupBy("version").count().collect()) == dict.fromkeys(versions, ROWS)
 
 
 def test_a_reader_in_another_jvm_never_gets_a_wrong_answer(spark, table_in, start):

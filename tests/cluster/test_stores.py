@@ -1,4 +1,4 @@
-"""The verbs on HDFS and on S3, and who may read what on HDFS."""
+"""The verbs on HDFS and on S3, and with a full quota or no metastore."""
 
 import pytest
 
@@ -47,29 +47,20 @@ def test_an_interrupted_run_is_resumed_and_a_lost_table_restored(wh, spark, tabl
     table.assert_rows(FRESH_A + B)
 
 
-def test_the_vault_is_no_more_readable_than_the_table_and_a_partition_keeps_its_access(wh, spark, table_in):
-    table, hadoop = table_in("hdfs").append(A, A), spark._jvm.org.apache.hadoop
-    home, partition = hadoop.fs.Path(table.directory), hadoop.fs.Path(f"{table.directory}/dt=a")
-    configuration = spark._jsc.hadoopConfiguration()
-    system = home.getFileSystem(configuration)
-    for path in (home, partition):
-        system.setOwner(path, "etl", "sales")
-        system.setPermission(path, hadoop.fs.permission.FsPermission("750"))
+@pytest.mark.parametrize("moment", ["write", "relocate"])
+def test_a_metastore_restart_stops_a_load_and_its_retry_lands(wh, table_in, metastore_process, moment):
+    table = table_in("hdfs").append(A + B)
+    try:
+        with pytest.raises(EngineFailure, match=r"(?i)connect|metastore|socket|transport"):
+            watched(wh, Rival(moment, metastore_process.stop), lease=3).load(table.frame(FRESH_A), table.name)
+    finally:
+        metastore_process.start()
+    table.assert_rows((A if moment == "write" else FRESH_A) + B)
 
-    wh.dedupe(table.name, distinct=True).apply()
+    wh.load(table.frame(FRESH_A), table.name)
 
-    status = system.getFileStatus(partition)
-    assert (status.getOwner(), status.getGroup(), str(status.getPermission())) == ("etl", "sales", "rwxr-x---")
-    vault = wh.status(table.name).vault
-    owner, stranger = (hadoop.fs.FileSystem.get(system.getUri(), configuration, user) for user in ("etl", "visitor"))
-    with pytest.raises(Exception, match="Permission denied"):
-        stranger.listStatus(hadoop.fs.Path(f"{vault}/runs"))
-    assert owner.mkdirs(hadoop.fs.Path(f"{vault}/runs/next"))  # though another user's run came first
-    # A job that started during the switch would put its files here.
-    (stand_in,) = system.globStatus(hadoop.fs.Path(f"{vault}/runs/*/stand-in/dt=a"))
-    assert str(stand_in.getPermission()) == "r-xr-x---"
-    with pytest.raises(Exception, match="Permission denied"):
-        owner.create(hadoop.fs.Path(stand_in.getPath(), "late"))
+    table.assert_rows(FRESH_A + B)
+    assert wh.check(table.name).findings == []
 
 
 def test_a_full_quota_stops_a_load_and_loses_nothing(wh, spark, table_in):

@@ -41,5 +41,11 @@ def engine(site):
 
 
 @pytest.fixture
-def table_on(site, tmp_path):
-    return lambda managed=False, **options: SqlTable(site, None if managed else tmp_path, **options)
+def place(tmp_path):
+    """An empty directory on the store under test."""
+    return tmp_path
+
+
+@pytest.fixture
+def table_on(site, place):
+    return lambda managed=False, **options: SqlTable(site, None if managed else place, **options)

@@ -10,6 +10,10 @@ from tests.servers.process import HOST
 from tests.tables import COLUMNS, STORAGE
 
 
+def url(path):
+    return f"file:{path}" if isinstance(path, Path) else str(path)
+
+
 class Site:
     def __init__(self, name, wh, sql, url=None):
         self.name, self.wh, self.sql, self.url = name, wh, sql, url
@@ -41,7 +45,7 @@ class SqlTable:
         self.name = f"default.{short}"
         self.fields = [field.split(" ", 1) for field in ", ".join(filter(None, [columns, partitions])).split(", ")]
         self.partition_names = [field.split()[0] for field in partitions.split(", ") if field]
-        self.directory = Path(directory, short) if directory else None
+        self.directory = directory / short if directory else None
         partitioned = f"PARTITIONED BY ({partitions})" if partitions else ""
         if storage.startswith("using"):
             head = f"TABLE {self.name} ({columns}) {STORAGE[storage]} {partitioned}"

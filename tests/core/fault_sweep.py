@@ -12,6 +12,8 @@ from tests.core.cases import WRITES
 from tests.core.trials import SCENARIOS, Tally, Trial
 from tests.tables import PlainTable
 
+_FOR_A_LONG_RUN = {"spark.driver.defaultJavaOptions": "-XX:ReservedCodeCacheSize=512m -XX:+UseParallelGC"}
+
 
 def sweep(wh, original, verb):
     trial = Trial(wh, original.copy, verb)
@@ -34,7 +36,7 @@ def main():
     parser.add_argument("verbs", nargs="*", default=list(SCENARIOS), help=f"of {', '.join(SCENARIOS)}; all by default")
     verbs = parser.parse_args().verbs
     with tempfile.TemporaryDirectory() as directory, ThreadPoolExecutor(3) as pool:
-        wh = Warehouse.embedded(Path(directory, "warehouse"), QUICK, conf=LEAN_SPARK)
+        wh = Warehouse.embedded(Path(directory, "warehouse"), QUICK, conf=LEAN_SPARK | _FOR_A_LONG_RUN)
         original = PlainTable(wh.spark, directory).append(*WRITES)
         tallies = list(pool.map(lambda verb: sweep(wh, original, verb), verbs))
         wh.spark.stop()

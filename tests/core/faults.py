@@ -45,7 +45,8 @@ class Fault:
     Before or during a change it is a kill: all later calls fail too. Elsewhere one call fails, and the rest work.
     """
 
-    def __init__(self, point=None, counted_from=None):
+    def __init__(self, point=None, counted_from=None, kills=False, looks_dead=True):
+        self._always_kills, self._looks_dead = kills, looks_dead
         self.counted_from = counted_from  # the point that has the number 0, if not the first
         self.point, self.passed, self.struck, self._dead = point, [], None, False
         self._thread = threading.current_thread()
@@ -55,7 +56,7 @@ class Fault:
             raise EngineFailure("The process is dead.")
         if threading.current_thread() is not self._thread:  # the lock's heartbeat, which keeps its own time
             return perform(*arguments)
-        if name == "create_marker":  # so that nobody waits out the lease
+        if name == "create_marker" and self._looks_dead:  # so that nobody waits out the lease
             arguments = (arguments[0], {**arguments[1], "recovery.process": NO_PROCESS})
         self._reach(f"before {name}", kills=name in CHANGES)
         if name in ("move", "copy") and len(pairs := arguments[0]) > 1:
@@ -71,7 +72,7 @@ class Fault:
         self.passed.append(point)
         start = self.counted_from or self.passed[0]
         if start in self.passed and len(self.passed) - 1 - self.passed.index(start) == self.point:
-            self.struck, self._dead = point, kills
+            self.struck, self._dead = point, kills or self._always_kills
             raise EngineFailure(f"Injected {point}.")
 
 

@@ -8,7 +8,7 @@ from tests.core.cases import WRITES
 from tests.core.trials import Trial
 
 
-@pytest.mark.parametrize(("verb", "count"), [("overwrite", 4), ("rebuild_from_source", 1), ("full_refresh", 1)])
+@pytest.mark.parametrize(("verb", "count"), [("overwrite", 2), ("rebuild_from_source", 1), ("full_refresh", 1)])
 def test_a_sample_of_faults(wh, make_table, verb, count):
     rng, trial = random.Random(verb), Trial(wh, make_table().append(*WRITES).copy, verb)
     forth, back = trial.survey()
@@ -22,3 +22,11 @@ def test_a_sample_of_faults_before_the_commit(wh, make_table):
     trial = Trial(wh, make_table().append(*WRITES).copy, "append")
     trial.before_the_commit(step=17)
     assert trial.tally.faults == [] and trial.tally.points >= 3
+
+
+def test_an_overwrite_is_interrupted_after_each_of_its_steps(wh, make_table):
+    trial = Trial(wh, make_table().append(*WRITES).copy, "overwrite")
+    steps = [number for number, point in enumerate(trial.survey()[0]) if point.startswith("after")]
+    for point in steps:
+        trial.after_the_commit(point, undo=False)
+    assert trial.tally.faults == [] and len(steps) >= 10

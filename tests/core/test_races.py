@@ -290,3 +290,42 @@ def test_an_undo_gives_way_to_a_file_that_takes_its_name_and_can_be_tried_again(
     assert wh.resume(table.name).state == "superseded"
     wh.undo(removal.id).apply()
     table.assert_rows(A[:1] + THEIRS)
+
+
+def test_an_undo_and_an_expiry_that_were_planned_together_lose_no_row(wh, make_table):
+    table = make_table().append(A, A)
+    run = wh.dedupe(table.name).apply()
+    expiry = wh.expire(table.name, older_than="0s")
+    undone = wh.undo(run.id).apply()
+    expiry.apply()
+    table.assert_rows(A + A)
+
+    run = wh.undo(undone.id).apply()
+    expiring = Rival("create_marker", lambda: wh.expire(table.name, older_than="0s").apply(), after=False)
+    with pytest.raises(Refused, match="is gone"):
+        watched(wh, expiring).undo(run.id).apply()
+    table.assert_rows(A)
+
+
+def test_an_overwrite_that_reaches_a_stand_in_after_a_later_run_replaces_that_runs_rows(wh, make_table):
+    table, theirs = make_table().append(A), make_table().append(THEIRS)
+    reingest(wh, table)
+    (stand_in,) = table.vault.glob("runs/*/stand-in/*")
+    wh.load(table.frame(A), table.name)
+    stand_in.chmod(0o755)  # as for a superuser
+    shutil.rmtree(stand_in)
+    shutil.copytree(theirs.directory / "dt=a", stand_in, copy_function=shutil.copy)
+    assert [it.kind for it in wh.check(table.name).findings] == ["stray_file"]
+
+    wh.resume(table.name)
+
+    assert_ordinary(table, THEIRS)
+    assert not wh.resume(table.name).changed
+
+
+def test_a_snapshot_holds_all_of_a_write_that_lands_as_it_lists(wh, make_table):
+    table = make_table().append(A)
+    snapshot = watched(wh, Rival("list", lambda: append(table), about=f"{table.directory}/dt=a")).snapshot(table.name)
+    wh.remove(table.name, where="dt = 'a'").apply()
+    wh.restore(table.name, snapshot=snapshot.id).apply()
+    table.assert_rows(A + THEIRS)

@@ -5,6 +5,7 @@ from chispa import assert_df_equality
 
 from recovery import Refused
 from tests.core.cases import A, B
+from tests.hostile import seeded_texts
 
 sweep = pytest.mark.sweep
 ODD_VALUES = ["서울 점", "a/b=c%2F", 'it\'s "q" `t`', "${env:HOME}", "..", "a.b", "a+b;c\\d", "[x]*{y}?", "a\nb", None]
@@ -140,3 +141,20 @@ def test_twins_are_repaired_each_on_its_own_and_never_double_a_batch(wh, spark, 
     table.assert_rows([row, (2, "y", 1, 7)])
     wh.reingest(table.name, source=table.frame([row])).apply()
     table.assert_rows([row])
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.sweep) for seed in range(1, 4))])
+def test_hostile_values_and_batch_ids_stay_text(wh, make_table, tmp_path, seed):
+    texts, table = seeded_texts(12, seed), make_table()
+    rows = [(number, text, 1, text) for number, text in enumerate(texts)]
+    wh.load(table.frame(rows), table.name, mode="append", batch_id="".join(texts))
+    assert not wh.load(table.frame(rows), table.name, mode="append", batch_id="".join(texts)).changed
+    table.append([(number, "newer", 2, text) for number, _, _, text in rows] + rows)
+
+    run = wh.dedupe(table.name, key="id", latest_by="version").apply()
+
+    table.assert_rows([(number, "newer", 2, text) for number, _, _, text in rows])
+    assert {it.partition["dt"] for it in run.partitions} == set(texts)
+    assert set(tmp_path.iterdir()) == {table.directory, table.vault.parent}
+    wh.undo(run.id).apply()
+    assert len(table.rows()) == 3 * len(rows)

@@ -94,10 +94,13 @@ class Trial:
             point += step
         self._recover_and_undo(None)
 
-    def after_the_commit(self, point, point_of_undo=None):
+    def after_the_commit(self, point, point_of_undo=None, undo=True):
         self._begin()
         self._interrupt(self._mend, Fault(point, counted_from=COMMIT))
-        self._recover_and_undo(point_of_undo)
+        if undo:
+            self._recover_and_undo(point_of_undo)
+        else:
+            self._recover(self._mend, self.scenario.case.rows)
 
     def _begin(self):
         self.table = self._damaged_table()

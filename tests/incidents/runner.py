@@ -53,12 +53,13 @@ def directory_of(spark):
     return Path(spark.conf.get("spark.sql.warehouse.dir").removeprefix("file:")).parent
 
 
-def play(folder, run_sql, warehouse, directory):
-    """`run_sql(statement)` gives rows as tuples, `warehouse` is the --warehouse value, and `directory` is empty.
+def play(folder, run_sql, warehouse, scratch, directory=None):
+    """`run_sql(statement)` gives rows as tuples, `warehouse` is the --warehouse value, and `scratch` is empty.
+    The table goes there, or into `directory`.
 
     A Spark session other than the command's caches listings, so its `run_sql` must refresh before a SELECT.
     """
-    database = f"incident_{uuid.uuid4().hex[:8]}"
+    database, directory = f"incident_{uuid.uuid4().hex[:8]}", directory or scratch
 
     def read(name):
         text = (folder / name).read_text("utf-8")
@@ -72,7 +73,7 @@ def play(folder, run_sql, warehouse, directory):
     for statement in setup:
         run_sql(statement)
     damaged, files = rows(), _files(directory)
-    settings = Path(directory, "settings.yaml")
+    settings = Path(scratch, "settings.yaml")
     settings.write_text("pause: 0s\n")
     typed = [*shlex.split(read("args")), "--warehouse", warehouse, "--settings", settings]
 
@@ -106,5 +107,5 @@ def play(folder, run_sql, warehouse, directory):
 
 
 def _files(directory):
-    paths = Path(directory, "orders").rglob("*")
-    return {path: path.read_bytes() for path in paths if path.is_file() and not path.name.startswith((".", "_"))}
+    paths = (directory / "orders").rglob("*")
+    return {str(it): it.read_bytes() for it in paths if it.is_file() and not it.name.startswith((".", "_"))}

@@ -35,6 +35,16 @@ def test_repair_flattens_and_sets_aside_and_undo_puts_every_file_back(wh, make_t
     assert table.files() == damaged
 
 
+def test_flattening_leaves_out_a_file_only_if_it_is_a_copy(wh, spark, make_table):
+    table, name = make_table(storage="text"), "part-00000-0f1e2d3c-1111-4222-8333-444455556666.c000"
+    spark.sql(f"ALTER TABLE {table.name} ADD PARTITION (dt = 'd1')")
+    for directory, number in {".": 1, "copy": 1, "other": 2, "hour=1": 3, "hour=2": 3}.items():
+        (table.directory / "dt=d1" / directory).mkdir(exist_ok=True)
+        (table.directory / "dt=d1" / directory / name).write_text(f"{number}\x01a\x011\n")
+    wh.repair(table.name).apply()
+    table.assert_rows([(number, "a", 1, "d1") for number in (1, 2, 3, 3)])
+
+
 def test_repair_registers_and_drops_only_what_where_names(wh, spark, make_table):
     table = make_table().append(A + B + C)
     spark.sql(f"ALTER TABLE {table.name} DROP PARTITION (dt = 'd1')")

@@ -5,11 +5,10 @@ import pytest
 from tests.servers import cluster, sql
 
 
-def _server_fixture(name, start, *needs, storage=(), **options):
+def _server_fixture(name, start, *needs, **options):
     @pytest.fixture(scope="session", name=name)
     def fixture(request, tmp_path_factory):
-        reach = {"storage": [request.getfixturevalue(store) for store in storage]} if storage else {}
-        with start(tmp_path_factory.mktemp(name), *map(request.getfixturevalue, needs), **reach, **options) as server:
+        with start(tmp_path_factory.mktemp(name), *map(request.getfixturevalue, needs), **options) as server:
             yield server
 
     return fixture
@@ -22,12 +21,6 @@ hive_server = _server_fixture("hive_server", sql.hive, "metastore")
 hive_server_without_dfs = _server_fixture("hive_server_without_dfs", sql.hive, "metastore", block_dfs=True)
 
 # Tables on HDFS or S3: marker `cluster`.
-STORES = ("hdfs", "s3")
 hdfs = _server_fixture("hdfs", cluster.hdfs)
 s3 = _server_fixture("s3", cluster.s3)
 spark_standalone = _server_fixture("spark_standalone", cluster.spark_standalone)
-cluster_metastore = _server_fixture("cluster_metastore", sql.metastore, storage=STORES)
-cluster_spark_thrift_server = _server_fixture(
-    "cluster_spark_thrift_server", sql.spark_thrift, "cluster_metastore", storage=STORES
-)
-cluster_hive_server = _server_fixture("cluster_hive_server", sql.hive, "cluster_metastore", storage=STORES)

@@ -38,15 +38,10 @@ from recovery.operations.reports.incident import AirflowRun, Check, Event, Parti
 from recovery.operations.variables import fill_path, fill_sql
 from recovery.vault.layout import Vault
 from recovery.vault.notes import Notes
+from tests.hostile import hostile
 from tests.incidents.runner import hive_recovery
 from tests.operations.conftest import webhook  # noqa: F401
 
-PIECES = [
-    *"'\"`\\$%|&;#!*_~=:@/.{}[]()<>- \t\r\n\x01\x1b\x7f\x85\u2028é서a1",
-    *("```", "${HOME}", "${env:HOME}", "$(echo x)", "{{ 1 }}", "%2F", "%s", "..", "../", "--", "/*", "*/", "\r\n"),
-    *("<script>", "</pre>", "<!--", "<img src=x>", "&amp;", "[a](b)", "http://a.b", "\x1b[2J", "\n# ", "\n\n"),
-]
-hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
 quick = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )

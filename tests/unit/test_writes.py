@@ -4,7 +4,7 @@ import pytest
 
 from recovery.model.files import DataFile
 from recovery.model.partitions import PartitionState
-from recovery.model.writes import writes_of
+from recovery.model.writes import divided_at, writes_of
 
 ONE, TWO = "0f1e2d3c-1111-4222-8333-444455556666", "9a8b7c6d-1111-4222-8333-444455556666"
 
@@ -29,3 +29,18 @@ def test_files_are_grouped_as_their_jobs_wrote_them(writes):
     found = writes_of(state)
     assert [{file.name for file in write.files} for write in found] == [set(write) for write in writes]
     assert len({write.id for write in found}) == len(writes)
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [(f"part-0000{{}}-{ONE}", [0, 3, 0]), ("events.170{}.avro", [2, 1, 0]), ("00000{}_0", [0, 0, 3])],
+)
+def test_only_a_jobs_id_ties_earlier_files_to_a_later_write(name, counts):
+    files = tuple(DataFile(name.format(number), 1, 60_000 * number) for number in (1, 2, 3))
+    sides = divided_at(writes_of(PartitionState(("a",), "file:/t", files, "file:/t")), 150_000)
+    assert [sum(len(write.files) for write in side) for side in sides] == counts
+
+
+@pytest.mark.parametrize(("name", "is_same"), [(f"part-00000-{ONE}", True), ("000000_0", False)])
+def test_another_etag_disproves_only_a_name_that_jobs_reuse(name, is_same):
+    assert DataFile(name, 1, 1, "etag:a").is_same(DataFile(name, 1, 2, "etag:b")) == is_same
