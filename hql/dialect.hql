@@ -46,6 +46,9 @@ nullif({% for column in word %}if({{ column | ident }} IS NULL, 0L, {{ 2 ** loop
 {# Equal for equal rows, and seldom for others. #}
 {% macro key_hash(columns) %}{{ row_hash(columns) }}{% endmacro %}
 
+{# What row_hash leaves out of a row: nothing. #}
+{% macro beyond_hash(columns, condition) %}{% endmacro %}
+
 {# Whether two values of one nested type are equal. #}
 {% macro same_nested(left, right, type) %}{{ hashable(left, type) }} <=> {{ hashable(right, type) }}{% endmacro %}
 

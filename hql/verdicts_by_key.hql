@@ -6,7 +6,8 @@
 {% set upsert = first_source is not none %}
 {% set from_source = "hr__id >= " ~ first_source if upsert else "false" %}
 {% set null_key %}({% for column in key %}{{ column | ident }} IS NULL{{ " OR " if not loop.last }}{% else %}true{% endfor %}){% endset %}
-{% set group = (key | map("ident") | list + scope | map("ident") | list + (["hr__same1", "hr__same2"] if exact else [])) | join(", ") %}
+{% set sameness = ["hr__same1", "hr__same2"] + dialect.beyond_hash(identity, null_key).splitlines() if exact else [] %}
+{% set group = (key | map("ident") | list + scope | map("ident") | list + sameness) | join(", ") %}
 {% set newest %}{% for column in latest_by %}{{ column | ident }} DESC NULLS LAST, {% endfor %}{% endset %}
 {% if not exact %}
 {% set window = "PARTITION BY " ~ group ~ " ORDER BY " ~ (newest[:-2] or group) %}

@@ -77,6 +77,23 @@ nvl(({{ number_of(column | ident, column.type | type) }} + {{ (column.name ~ "+"
 {%- endfor %}){{ " + " if not loop.last }}{% endfor %}
 {%- endmacro %}
 
+{# What must be equal too, where `condition` holds, for two rows to be identical: the items that row_hash doesn't spell
+   out. Hive can't compare maps, so their keys and values stand in. One on each line. #}
+{% macro beyond_hash(columns, condition) -%}
+{% macro compared(value, type) %}
+  {% if type.kind == "struct" %}
+    {% for name, child in type.children %}{{ compared(value ~ "." ~ (name | ident), child) }}{% endfor %}
+  {% elif type.kind == "array" and "map<" not in type | string %}
+CASE WHEN {{ condition }} THEN {{ value }} END
+  {% elif type.kind == "map" and "map<" not in type.children[1][1] | string %}
+    {% for part in ("map_keys", "map_values") %}
+CASE WHEN {{ condition }} AND size({{ value }}) > {{ SPELLED_ITEMS[0] }} THEN {{ part }}({{ value }}) END
+    {% endfor %}
+  {% endif %}
+{% endmacro %}
+{% for column in columns %}{{ compared(column | ident, column.type | type) }}{% endfor %}
+{%- endmacro %}
+
 {% macro same_nested(left, right, type) %}{{ text_of(left, type) }} <=> {{ text_of(right, type) }}{% endmacro %}
 
 {% macro as_text(value, type) -%}

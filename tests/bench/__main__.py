@@ -4,19 +4,23 @@ import argparse
 import resource
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from recovery import Warehouse
-from tests.bench import lineitem, shapes, snapshots
+from tests.bench import interfaces, lineitem, shapes, snapshots
 from tests.bench.harness import Bench
+from tests.servers import cluster
 
 # The upserts come last: delta-rs works inside this process, and would hide our own use of memory.
 GROUPS = {
     group.__name__: group
     for group in (
         lineitem.repairs,
+        lineitem.growth,
         lineitem.checks,
         lineitem.loads,
+        interfaces.interfaces,
         shapes.small,
         shapes.formats,
         shapes.many,
@@ -24,6 +28,7 @@ GROUPS = {
         lineitem.upserts,
     )
 }
+ON_HDFS = ("repairs", "checks", "loads")
 
 
 def main():
@@ -32,15 +37,17 @@ def main():
     parser.add_argument("--scale", type=float, default=3, help="TPC-H's scale factor")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--directory", type=Path, help="keeps the generated data for the next run")
+    parser.add_argument("--hdfs", action="store_true", help=f"puts the tables on HDFS; for {', '.join(ON_HDFS)}")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, ExitStack() as servers:
         directory = (options.directory or Path(temporary)).resolve()
         shutil.rmtree(directory / "tables", ignore_errors=True)
-        # What an expert would set, for both sides.
-        conf = {"spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict"}
-        conf["spark.sql.sources.partitionOverwriteMode"] = "dynamic"
-        bench = Bench(Warehouse.embedded(directory / "tables/warehouse", conf=conf), directory, options.rounds)
-        for name in options.groups or GROUPS:
+        conf, store = dict(Bench.conf), None
+        if options.hdfs:
+            hdfs = servers.enter_context(cluster.hdfs(Path(temporary, "hdfs")))
+            conf |= hdfs.spark_settings | {"spark.sql.warehouse.dir": f"{(store := hdfs.url)}/warehouse"}
+        bench = Bench(Warehouse.embedded(directory / "tables/warehouse", conf=conf), directory, options.rounds, store)
+        for name in options.groups or (ON_HDFS if options.hdfs else GROUPS):
             GROUPS[name](bench, options.scale)
             print(f"  {name}: Python's peak so far is {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
         bench.spark.stop()

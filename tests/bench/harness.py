@@ -6,11 +6,23 @@ import shutil
 import statistics
 import time
 from pathlib import Path
+from types import MappingProxyType
+
+from tests.cluster.paths import HadoopPath
 
 
 class Bench:
-    def __init__(self, wh, directory, rounds):
-        self.wh, self.spark, self.directory, self.rounds = wh, wh.spark, Path(directory), rounds
+    # What an expert would set, for both sides.
+    conf = MappingProxyType(
+        {
+            "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
+            "spark.sql.sources.partitionOverwriteMode": "dynamic",
+        }
+    )
+
+    def __init__(self, wh, directory, rounds, store=None):
+        """Tables live in `directory`, or under the URL `store`."""
+        self.wh, self.spark, self.directory, self.rounds, self.store = wh, wh.spark, Path(directory), rounds, store
         self.seconds, self._numbers = {}, itertools.count()
 
     def files(self, name, write):
@@ -22,16 +34,25 @@ class Bench:
             (path / "_SUCCESS").touch()
         return path
 
-    def table(self, schema, *sources, storage="PARQUET", partition="dt"):
+    def table(self, schema, *sources, storage="PARQUET"):
         """A new external table of hard links to the files in these directories."""
         name = f"bench_{next(self._numbers)}"
         home = self.directory / "tables" / name
         for source in sources:
             shutil.copytree(source, home, copy_function=os.link, dirs_exist_ok=True, ignore=_markers)
-        clauses = f"PARTITIONED BY ({partition} string) STORED AS {storage} LOCATION '{home}'"
-        self.spark.sql(f"CREATE EXTERNAL TABLE {name} ({schema}) {clauses}")
-        self.spark.sql(f"MSCK REPAIR TABLE {name}")
+        if self.store:
+            there = HadoopPath(self.spark, self.location(name))
+            there.system.copyFromLocalFile(HadoopPath(self.spark, f"file:{home}").java, there.java)
+        for statement in self.definition(name, schema, storage):
+            self.spark.sql(statement)
         return name
+
+    def location(self, table):
+        return f"{self.store or self.directory}/tables/{table}"
+
+    def definition(self, table, schema, storage="PARQUET"):
+        clauses = f"PARTITIONED BY (dt string) STORED AS {storage} LOCATION '{self.location(table)}'"
+        return [f"CREATE EXTERNAL TABLE {table} ({schema}) {clauses}", f"MSCK REPAIR TABLE {table}"]
 
     def time(self, label, action, before=lambda: None, after=lambda result: None, rounds=None):
         """The median time of `action(before())`. `after` checks its result, and resets."""
@@ -57,12 +78,15 @@ class Bench:
         self.time(label, lambda _: run(), after=undo, rounds=rounds)
 
     def row_number(self, table, key, where):
+        self.spark.sql(self.row_number_hql(table, key, where))
+
+    def row_number_hql(self, table, key, where):
         """What an expert would type: unverified, and with no way back."""
         columns = ", ".join(self.spark.table(table).columns)
         ranked = (
             f"SELECT *, ROW_NUMBER() OVER (PARTITION BY {key} ORDER BY version DESC) AS n FROM {table} WHERE {where}"
         )
-        self.spark.sql(f"INSERT OVERWRITE TABLE {table} PARTITION (dt) SELECT {columns} FROM ({ranked}) WHERE n = 1")
+        return f"INSERT OVERWRITE TABLE {table} PARTITION (dt) SELECT {columns} FROM ({ranked}) WHERE n = 1"
 
     def faster(self, ours, theirs, target=None):
         ratio = self.seconds[theirs] / self.seconds[ours]

@@ -67,6 +67,18 @@ def repairs(bench, scale):
     bench.repair("dedupe, equal bytes", copied, data.rows, lambda: wh.dedupe(copied).apply())
     bench.repair("dedupe by key", table, data.rows, lambda: wh.dedupe(table, **by_key).apply())
     bench.repair("dedupe by key, every file rewritten", mixed, data.rows, lambda: wh.dedupe(mixed, **by_key).apply())
+    print(f"  {'undo of dedupe':<64}{bench.seconds['undo of dedupe']:7.2f} s")
+    bench.faster("dedupe", ROW_NUMBER, 3)
+    bench.faster("dedupe", RUNBOOK, 7)
+    bench.faster("dedupe, equal bytes", ROW_NUMBER, 8)
+    bench.faster("dedupe by key", ROW_NUMBER, 2)
+    bench.within("dedupe by key, every file rewritten", ROW_NUMBER, 1.3)
+
+
+def growth(bench, scale):
+    data, wh, spark = Lineitem(bench, scale), bench.wh, bench.spark
+    table = data.table()
+    bench.repair("dedupe", table, data.rows, lambda: wh.dedupe(table).apply())
 
     def more_partitions(path):
         file = next(data.clean.glob("dt=1996-01/part-*"))
@@ -77,12 +89,6 @@ def repairs(bench, scale):
     larger = data.table(data.clean, data.replay, bench.files(f"more-{scale}", more_partitions))
     rows = spark.table(larger).count() - data.months.count()
     bench.repair("dedupe, ten times the partitions", larger, rows, lambda: wh.dedupe(larger).apply())
-    print(f"  {'undo of dedupe':<64}{bench.seconds['undo of dedupe']:7.2f} s")
-    bench.faster("dedupe", ROW_NUMBER, 3)
-    bench.faster("dedupe", RUNBOOK, 7)
-    bench.faster("dedupe, equal bytes", ROW_NUMBER, 8)
-    bench.faster("dedupe by key", ROW_NUMBER, 2)
-    bench.within("dedupe by key, every file rewritten", ROW_NUMBER, 1.3)
     bench.within("dedupe, ten times the partitions", "dedupe", 1.3)
 
 

@@ -39,7 +39,7 @@ def test_a_file_written_again_under_its_name_is_another_file(engine, place):
     directory = put(place / "d", **{"000000_0": "ab\n"})
     (before,) = engine.files.list([directory])[directory].files
     assert before.is_same(*engine.files.list([directory])[directory].files)
-    time.sleep(0.02)  # the kernel stamps files with a coarse clock
+    time.sleep(1 if directory.startswith("s3a:") else 0.02)  # files are stamped with a coarse clock
     put(place / "d", **{"000000_0": "ba\n"})
     assert not before.is_same(*engine.files.list([directory])[directory].files)
 
@@ -52,7 +52,8 @@ def test_a_move_takes_just_the_files_named_and_replaces_none(engine, place, name
     engine.files.move([(f"{source}/a", f"{target}/a"), (f"{source}/b", f"{target}/b")])
 
     assert (held(place / "from" / name), held(place / "to" / name)) == ({"ab": "3\n"}, {"a": "1\n", "b": "2\n"})
-    assert before.is_same(engine.files.list([target])[target].files[0])
+    if not target.startswith("s3a:"):  # there a move is a new write, and the tests' connector tells no etags
+        assert before.is_same(engine.files.list([target])[target].files[0])
     put(place / "from" / name, a="9\n")
     with pytest.raises(RecoveryError):
         engine.files.move([(f"{source}/a", f"{target}/a")])

@@ -134,3 +134,15 @@ def test_a_missing_privilege_is_named_before_anything_is_staged(metastore, sites
     with sql.hive(tmp_path / "guarded", metastore, block_dfs=True, settings=guarded) as server:
         wh = Warehouse.on_hiveserver2(server.url.replace("//", "//ana@"), QUICK)
         assert_refused(table, "lacks a privilege.*OWNERSHIP", lambda: wh.load(table.frame(B), table.name))
+
+
+@servers
+@on("hive")
+def test_long_collections_that_hives_hash_confuses_are_not_identical(site, table_on):
+    table = table_on(columns="tags array<string>, counts map<int,string>", partitions="")
+    start, pairs = "'x', " * 16, "".join(f"{number}, 'x', " for number in range(16))
+    rows = [("Aa", "Aa"), ("Aa", "Aa"), ("BB", "Aa"), ("Aa", "BB")]  # Java gives Aa and BB one hash
+    values = ", ".join(f"array({start}'{tag}'), map({pairs}16, '{count}')" for tag, count in rows)
+    site.sql(f"INSERT INTO {table.name} SELECT * FROM (SELECT stack(4, {values}) AS (tags, counts)) v")
+    site.wh.dedupe(table.name, distinct=True).apply()
+    assert sorted(site.select(table.name, "tags[16], counts[16]")) == sorted(set(rows))

@@ -69,6 +69,24 @@ class DfsFiles(LineFiles):
                 self._grant(some, *access)
         super().make_directories({path: None for path in missing if path in models and _ODD.search(path)})
 
+    def read_only(self, directories: Collection[str]) -> Sequence[str]:
+        """Old versions of dfs can't ask, so this tries a hidden file."""
+        present = self._entries([path for path in directories if not _ODD.search(path)], children=False)
+        probes = [f"{path}/.hr-probe-{uuid.uuid4().hex[:8]}" for path, listing in present.items() if listing]
+        if not probes or self._can_create(probes):
+            return []
+        return [split_path(probe)[0] for probe in probes if not self._can_create([probe])]
+
+    def _can_create(self, paths: Sequence[str]) -> bool:
+        try:
+            for some in _some_at_a_time(paths):
+                self._dfs("-touchz", *some)
+        except EngineFailure:  # in an outage the deletion fails too, and is raised
+            return False
+        finally:
+            self.delete(paths)
+        return True
+
     def seal(self, directories: Collection[str]) -> None:
         """Left open: the server's own user would have to unseal it for each move. `check` finds late files."""
 
