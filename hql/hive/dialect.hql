@@ -61,8 +61,11 @@ CAST(conv(substr(md5({{ joined(texts, types) }}), {{ 17 if salt == 2 else 1 }}, 
 {# A BIGINT for a value, and NULL for NULL. #}
 {% macro number_of(value, type) -%}
 {% set text = text_of(value, type) | trim %}
-{% if type.kind in ("tinyint", "smallint", "int", "bigint") -%}
+{% if type.kind in ("tinyint", "smallint", "int") -%}
 {{ value }}
+{%- elif type.kind == "bigint" -%}
+{# Multiplying would push a difference in the top bits alone out of the word. #}
+{{ value }} + shiftright({{ value }}, 32) * {{ "high" | odd_number }}L
 {%- elif type.children -%}
 CAST(conv(substr({{ text }}, 1, 15), 16, 10) AS bigint)
 {%- else -%}

@@ -91,6 +91,11 @@ class Commit:
     checks: tuple[str, ...] = ()
     labels: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def adds_rows(self) -> bool:
+        """To whatever is there, where other verbs say what a partition is to hold."""
+        return self.verb in ("append", "upsert")
+
 
 @dataclass(frozen=True)
 class Closing:

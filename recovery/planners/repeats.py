@@ -43,7 +43,12 @@ def count_for_repeats(
     is_cheap = workspace.engine.counts_from_footers and workspace.table.format != "text"
     likely = {} if is_cheap else {state.key: state for state in states if _looks_replayed(state)}
     counted = scanner.count(state for state in states if state.key not in likely)
-    return oldest_first(counted + scanner.fingerprint(likely.values(), ignore))
+    return oldest_first(counted + scanner.fingerprint(likely.values(), _left_out(workspace, ignore)))
+
+
+def _left_out(workspace: Workspace, ignore: Collection[Column]) -> Collection[Column]:
+    """Only writes of one partition are compared, so its values would tell nothing."""
+    return [*ignore, *workspace.table.partition_columns]
 
 
 def _looks_replayed(state: PartitionState) -> bool:
@@ -72,7 +77,8 @@ def find_repeats(
         progress("Comparing writes that have equal numbers of rows")
         scanner, keys = Scanner(workspace.engine, workspace.table, quick=True), {piece.key for piece in to_read}
         whole = len(to_read) == sum(piece.key in keys for piece in pieces)
-        contents |= scanner.fingerprints(scanner.rows(keys) if whole else scanner.rows_of(to_read), ignore)
+        rows = scanner.rows(keys) if whole else scanner.rows_of(to_read)
+        contents |= scanner.fingerprints(rows, _left_out(workspace, ignore))
 
     def content(write: FileGroup) -> Hashable:
         first = stands_for.get(write, write)

@@ -29,7 +29,7 @@ def all_duties(commit: Commit, observed: Observation, vault: Vault, copies: bool
             ),
             gone,
             copies,
-            joins=commit.verb in ("append", "upsert"),
+            joins=commit.adds_rows,
         )
         for change in commit.changes
     }

@@ -56,8 +56,8 @@ class DfsFiles(LineFiles):
             self._dfs("-rmdir", drafts)
 
     def make_directories(self, models: Mapping[str, str | None]) -> None:
-        # A directory's own model comes last, and so wins over that of a directory under it.
-        lineages = {path: like for directory, like in models.items() for path in _lineage(directory)} | dict(models)
+        deepest_first = sorted(models, reverse=True)  # so that the nearest model wins
+        lineages = {path: models[directory] for directory in deepest_first for path in _lineage(directory)}
         there = self._entries({*lineages, *filter(None, models.values())}, children=False)
         missing = sorted(path for path in lineages if not there[path])
         plain = {path: lineages[path] for path in missing if not _ODD.search(path)}

@@ -48,6 +48,8 @@ def start_embedded(directory: str | Path, conf: Mapping[str, str], verbose: bool
     except OSError as error:
         raise BadInput(f"{root} can't be made: {error.strerror}.", "name another directory") from error
     spark = start_configured({**own, **conf}, verbose)
+    # Spark would start its workers with PATH's python3, which fails if that is another version.
+    spark.sparkContext.pythonExec = os.environ.get("PYSPARK_PYTHON", sys.executable)
     try:
         with explained():
             spark._jsparkSession.sharedState().externalCatalog().databaseExists("default")
