@@ -11,7 +11,7 @@ from recovery.model.files import Listing, is_within, split_path
 from recovery.model.partitions import partition_path
 from recovery.protocol.workspace import Workspace, progress
 
-_STAGING = re.compile(r"_temporary|\.spark-staging.*|\.hive-staging.*|_tmp\..*")
+_STAGING = re.compile(r"_temporary|\.spark-staging.*|\.hive-staging.*|_tmp\..*|__magic.*")
 _DEEPEST_ATTEMPT = 6  # directories from a job's staging directory to a task's, as in _temporary/0/_temporary/attempt
 _RECENT = 120  # seconds; an older staging directory is a dead job's
 _PATIENCE = 10  # seconds, before a switch
