@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from recovery import Warehouse
+from recovery import RecoveryError, Warehouse
 from tests.conftest import LEAN_SPARK, QUICK
 from tests.core.cases import WRITES
 from tests.core.trials import SCENARIOS, Tally, Trial
@@ -20,8 +20,12 @@ def sweep(wh, original, verb):
     forth, back = trial.survey()
     trial.before_the_commit()
     for point in range(max(len(forth), len(back))):
-        trial.after_the_commit(point % len(forth), point)
+        try:
+            trial.after_the_commit(point % len(forth), point)
+        except RecoveryError as error:  # of a retry or an undo that nothing interrupted
+            trial.tally.wrong_ends.append(f"{verb} / {point}: {error}")
     show(verb, [trial.tally])
+    sys.stderr.writelines(f"{fault}\n" for fault in trial.tally.faults)
     return trial.tally
 
 
@@ -41,7 +45,7 @@ def main():
         tallies = list(pool.map(lambda verb: sweep(wh, original, verb), verbs))
         wh.spark.stop()
     show("in all", tallies)
-    sys.exit("\n".join(fault for tally in tallies for fault in tally.faults) or None)
+    sys.exit(any(tally.faults for tally in tallies))
 
 
 if __name__ == "__main__":
