@@ -16,7 +16,7 @@ from recovery.model.partitions import Key, PartitionState, canonical, directory_
 from recovery.model.plan import Plan
 from recovery.model.run import Run
 from recovery.model.table import TableName
-from recovery.protocol.access import make_guarded, refuse_read_only
+from recovery.protocol.access import make_guarded, model_of, refuse_read_only
 from recovery.protocol.copies import copy_into, without_renames
 from recovery.protocol.late import late_changes
 from recovery.protocol.lock import Lock, current_user
@@ -179,15 +179,15 @@ class Attempt:
         plan = without_renames(self.workspace.files, plan)
         self.workspace.engine.check_commit(self.draft(plan))
         refuse_read_only(self.workspace, plan.changes)
+        models = {it.key: model_of(it, self.workspace.home) for it in plan.changes}
         if self.workspace.files.can_copy:  # otherwise it can't set a directory's access either
-            retiring = (change.before for change in plan.changes if change.retired)
+            retiring = {change.key: models[change.key] for change in plan.changes if change.retired}
             make_guarded(self.workspace, self.workspace.vault.area(self.id, "retired"), retiring)
-        partitions = {change.key: change.before for change in plan.changes}
         suffix = f"/{self._builds}" if self._builds > 1 else ""
 
         def fill(area: str, wanted: dict[Key, list[Arrival]]) -> dict[Key, PartitionState]:
             root = self.workspace.vault.area(self.id, area) + suffix
-            return copy_into(self.workspace, self.id, root, wanted, partitions) if wanted else {}
+            return copy_into(self.workspace, self.id, root, wanted, models) if wanted else {}
 
         def in_place(change: Change, kept: bool) -> list[Arrival]:
             files = change.kept if kept else change.before.files

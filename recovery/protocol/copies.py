@@ -28,13 +28,13 @@ def copy_into(
     run_id: str,
     root: str,
     wanted: Mapping[Key, Sequence[Arrival]],
-    partitions: Mapping[Key, PartitionState],
+    models: Mapping[Key, str],
 ) -> dict[Key, PartitionState]:
-    """Makes one directory under `root` for each partition, and says what each then holds."""
+    """Makes one directory under `root` for each partition, with its model's access, and says what each then holds."""
     files = workspace.files
     if not files.can_copy:
         return _write_into(workspace, run_id, root, wanted)
-    directories = make_guarded(workspace, root, (partitions[key] for key in wanted))
+    directories = make_guarded(workspace, root, {key: models[key] for key in wanted})
     pairs = [(it.source, f"{directories[key]}/{it.file.name}") for key, some in wanted.items() for it in some]
     try:
         files.copy(pairs)

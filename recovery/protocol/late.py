@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from recovery.model.commit import Arrival, Change, Commit
-from recovery.model.files import DataFile
+from recovery.model.files import DataFile, Listing
 from recovery.model.partitions import Key, PartitionState
+from recovery.model.timeline import milliseconds
 from recovery.protocol.duties import adopted_name, late_files
 from recovery.protocol.observation import by_name
 from recovery.protocol.workspace import Workspace
@@ -46,7 +47,7 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
             continue
         home = location if location and not is_stand_in(location) else change.before.directory
         so_far = found.get(change.key) or Change(_state(workspace, change.key, home, location))
-        replaced = _overwritten(so_far.before, late, commits) if overwritten and late else []
+        replaced = _overwritten(so_far.before, listing, commit, commits) if listing and overwritten and late else []
         tag = secrets.token_hex(4)
         found[change.key] = replace(
             so_far,
@@ -60,12 +61,23 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
     return list(found.values())
 
 
-def _overwritten(home: PartitionState, late: Sequence[DataFile], commits: Sequence[Commit]) -> list[DataFile]:
-    """What the late job would have deleted at home: all that was there when it ended. Every run first takes late files
-    home, so all that runs left there is older."""
-    ours = by_name(tuple(file for it in commits for ch in it.changes if ch.key == home.key for file in ch.after.files))
-    ended = max(file.modified or 0 for file in late)
-    return [it for it in home.files if it.is_same(ours.get(it.name)) or (it.modified and it.modified < ended)]
+def _overwritten(home: PartitionState, stand_in: Listing, commit: Commit, commits: Sequence[Commit]) -> list[DataFile]:
+    """What the late job would have deleted at home: all that was there when it ended."""
+    ended = max(stand_in.modified or 0, *(file.modified or 0 for file in stand_in.files))
+    # A file that a run brought in keeps its own, older time.
+    brought = {
+        file.name: (file, it is commit or milliseconds(it.committed) < ended)
+        for it in commits
+        for change in it.changes
+        if change.key == home.key
+        for file in (change.after.files if it is commit else change.added)
+    }
+
+    def was_there(file: DataFile) -> bool:
+        ours, in_time = brought.get(file.name, (None, False))
+        return in_time if file.is_same(ours) else file.modified is not None and file.modified < ended
+
+    return list(filter(was_there, home.files))
 
 
 def _state(workspace: Workspace, key: Key, home: str, location: str | None) -> PartitionState:

@@ -7,6 +7,7 @@ from recovery.model.commit import Commit
 from recovery.model.errors import Refused
 from recovery.model.partitions import Key
 from recovery.protocol import steps
+from recovery.protocol.access import by_level, remembered
 from recovery.protocol.duties import Duties, Places, duties
 from recovery.protocol.observation import Observation, old_name, twin_name
 from recovery.protocol.steps import Step
@@ -69,14 +70,15 @@ def _rounds(commit: Commit, observed: Observation, vault: Vault, pause: float, c
         switch = [steps.AddPartitions(table, new)] * bool(new) + [steps.Relocate(table, stand_ins), steps.Pause(pause)]
     locations.update(stand_ins)
 
-    homes = [it.before.directory for it in commit.changes if observed.partitions[it.key].home is None]
+    homeless = [it for it in commit.changes if observed.partitions[it.key].home is None]
     needed = {duty.location for duty in todo.values()}
-    make = tuple(home for home in homes if home in needed)
+    models = {it.before.directory: remembered(it) or table.location for it in homeless if it.before.directory in needed}
+    make = by_level(models, table.location, table.location)
     add, retire, adopt = (
         tuple(pair for duty in todo.values() for pair in getattr(duty, name)) for name in ("add", "retire", "adopt")
     )
     moved = {key: duty.location for key, duty in todo.items() if duty.location != locations[key]}
-    prepare: list[Step] = [steps.MakeDirectories(make, table.location)] if make and (add or adopt or moved) else []
+    prepare: list[Step] = [steps.MakeDirectories(make)] if make and (add or adopt or moved) else []
     yield [*switch, *(prepare if add else []), *([steps.Transfer(add)] if add else [])]
     yield [steps.Transfer(retire)] if retire else []
 

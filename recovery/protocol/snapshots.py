@@ -90,7 +90,8 @@ def _store(
     workspace.make_vault()
     vault = workspace.vault
     wanted = {key: [Arrival(f"{states[key].directory}/{it.name}", it) for it in files] for key, files in new.items()}
-    made = copy_into(workspace, snapshot_id, f"{vault.snapshots}/{token_of(snapshot_id)}", wanted, states)
+    models = {key: states[key].directory for key in new}
+    made = copy_into(workspace, snapshot_id, f"{vault.snapshots}/{token_of(snapshot_id)}", wanted, models)
     if not workspace.files.can_copy:
         drop_scratch(workspace, snapshot_id)
     checksums = workspace.files.checksums([f"{it.directory}/{file.name}" for it in made.values() for file in it.files])

@@ -48,11 +48,10 @@ class Transfer(Step):
 
 @dataclass(frozen=True)
 class MakeDirectories(Step):
-    directories: tuple[str, ...]
-    like: str
+    models: Mapping[str, str]
 
     def run(self, engine: Engine) -> None:
-        engine.files.make_directories(dict.fromkeys(self.directories, self.like))
+        engine.files.make_directories(self.models)
 
     def hql(self, engine: Engine) -> list[str]:
         return []

@@ -8,10 +8,16 @@ from recovery.model.partitions import Key, directory_under
 from recovery.model.table import Table, TableName
 
 _STAND_IN = re.compile(r"/runs/\d{8}T\d{6}-[0-9a-f]{8}/(stand-in|empty)(/|$)")
+_GUARDED = re.compile(r"/runs/\d{8}T\d{6}-[0-9a-f]{8}/(retired|copies)/|/snapshots/\d{8}T\d{6}-[0-9a-f]{8}/")
 
 
 def is_stand_in(location: str | None) -> bool:
     return bool(_STAND_IN.search(location or ""))
+
+
+def keeps_access(path: str) -> bool:
+    """Whether a file lies in a directory that was given its partition's access."""
+    return bool(_GUARDED.search(path))
 
 
 def token_of(run_id: str) -> str:

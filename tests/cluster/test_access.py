@@ -79,3 +79,15 @@ def test_a_user_who_may_not_move_the_files_is_refused_before_the_commit(spark, t
         wh.undo(run.id).apply()
         wh.expire(table.name, older_than="0s").apply()
     assert table.files() == files
+
+
+def test_a_colleague_undoes_what_another_user_did(spark, table_in):
+    table = table_in("hdfs").append(A, A)
+    home = HadoopPath(spark, table.directory)
+    for path in (HadoopPath(spark, table.root), home, home / "dt=a"):
+        path.set_access("etl", "sales", "777")  # this HDFS knows no user's groups
+    with logged_in_as(spark, "etl") as wh:
+        run = wh.dedupe(table.name).apply()
+    with logged_in_as(spark, "colleague") as wh:
+        wh.undo(run.id).apply()
+    table.assert_rows(A + A)

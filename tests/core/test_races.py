@@ -307,7 +307,9 @@ def test_an_undo_and_an_expiry_that_were_planned_together_lose_no_row(wh, make_t
     table.assert_rows(A)
 
 
-def test_an_overwrite_that_reaches_a_stand_in_after_a_later_run_replaces_that_runs_rows(wh, make_table):
+@pytest.mark.parametrize("ends_last", [True, False])
+def test_an_overwrite_in_an_old_stand_in_replaces_what_was_there_when_it_ended(wh, make_table, monkeypatch, ends_last):
+    monkeypatch.setattr("recovery.protocol.attempt._RUNS_TO_DRAIN", 1)
     table, theirs = make_table().append(A), make_table().append(THEIRS)
     reingest(wh, table)
     (stand_in,) = table.vault.glob("runs/*/stand-in/*")
@@ -315,11 +317,13 @@ def test_an_overwrite_that_reaches_a_stand_in_after_a_later_run_replaces_that_ru
     stand_in.chmod(0o755)  # as for a superuser
     shutil.rmtree(stand_in)
     shutil.copytree(theirs.directory / "dt=a", stand_in, copy_function=shutil.copy)
+    if not ends_last:
+        wh.load(table.frame(FRESH_A), table.name, mode="append", batch_id="later")
     assert [it.kind for it in wh.check(table.name).findings] == ["stray_file"]
 
     wh.resume(table.name)
 
-    assert_ordinary(table, THEIRS)
+    assert_ordinary(table, THEIRS + FRESH_A * (not ends_last))
     assert not wh.resume(table.name).changed
 
 

@@ -1,5 +1,7 @@
 """Tables of unusual shape: their partitioning, their values, their types and their names."""
 
+import shutil
+
 import pytest
 from chispa import assert_df_equality
 
@@ -158,3 +160,25 @@ def test_hostile_values_and_batch_ids_stay_text(wh, make_table, tmp_path, seed):
     assert set(tmp_path.iterdir()) == {table.directory, table.vault.parent}
     wh.undo(run.id).apply()
     assert len(table.rows()) == 3 * len(rows)
+
+
+def test_a_private_partition_is_private_in_the_vault_and_when_it_comes_back(wh, make_table):
+    table = make_table(partitions="region string, dt string")
+    table.append([(1, "pen", 1, "eu", "a"), (2, "ink", 1, "us", "a")])
+    modes = {"region=eu": 0o750, "region=eu/dt=a": 0o700, "region=us": 0o755, "region=us/dt=a": 0o775}
+    for path, mode in modes.items():
+        (table.directory / path).chmod(mode)
+
+    def modes_under(root):
+        return {path: (root / path).stat().st_mode & 0o777 for path in modes}
+
+    wh.snapshot(table.name)
+    run = wh.remove(table.name, where="dt = 'a'").apply()
+    assert modes_under(next(table.vault.glob("runs/*/retired"))) == modes
+    assert not (table.directory / "region=eu/dt=a").exists()
+    wh.undo(run.id).apply()
+    assert modes_under(table.directory) == modes
+
+    shutil.rmtree(table.directory)
+    wh.restore(table.name, snapshot="latest").apply()
+    assert modes_under(table.directory) == modes
