@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from recovery.model.commit import Arrival, Change, Commit
-from recovery.model.files import DataFile, Listing
+from recovery.model.files import DataFile, Listing, split_path
 from recovery.model.partitions import Key, PartitionState
 from recovery.model.timeline import milliseconds
 from recovery.protocol.duties import adopted_name, late_files
@@ -36,12 +36,16 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
     named = (file for _, change, _ in switched for file in change.added)
     listings = list_with(workspace.files, {stand_in for _, _, stand_in in switched}, named)
     entries = workspace.engine.partitions(workspace.table, {change.key for _, change, _ in switched})
+    drained = {split_path(it.source)[0] for run in commits for ch in run.changes if ch.retired for it in ch.arrivals}
     found: dict[Key, Change] = {}
     for commit, change, stand_in in switched:
         listing, location = listings[stand_in], entries[change.key].location if change.key in entries else None
         late, overwritten = late_files(change, by_name(listing.files) if listing else None)
-        closing, overwritten = closings[commit.run], overwritten and commit.run not in workspace.journal.expired()
-        if not overwritten or change.key in closing.superseded:  # a later overwrite may reuse an adopted file's name
+        closing = closings[commit.run]
+        # Our files stay missing after an overwrite has been dealt with, and after an expiry.
+        is_explained = change.key in closing.superseded or stand_in in drained
+        overwritten = overwritten and not is_explained and commit.run not in workspace.journal.expired()
+        if not overwritten:  # a later overwrite may reuse an adopted file's name
             late = [file for file in late if (change.key, file.name) not in closing.adopted]
         if not late and location != stand_in:
             continue

@@ -326,6 +326,11 @@ def test_an_overwrite_in_an_old_stand_in_replaces_what_was_there_when_it_ended(w
     assert_ordinary(table, THEIRS + FRESH_A * (not ends_last))
     assert not wh.resume(table.name).changed
 
+    stand_in.chmod(0o755)
+    shutil.copytree(make_table().append(A).directory / "dt=a", stand_in, dirs_exist_ok=True)
+    wh.resume(table.name)
+    assert_ordinary(table, THEIRS + FRESH_A * (not ends_last) + A)  # a second late job only appended
+
 
 def test_a_snapshot_holds_all_of_a_write_that_lands_as_it_lists(wh, make_table):
     table = make_table().append(A)
