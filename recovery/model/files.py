@@ -7,6 +7,7 @@ from urllib.parse import unquote
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What a run puts in the name of a file that has no UUID: -hr when it renames one, .hr when Hive writes one for it.
 RUN_MARK = re.compile(r"[.-]hr[0-9a-f]{8}")
+TRASH = "_trash"  # where SQL gathers files to delete them
 _RENAMED = re.compile(r"-hr[0-9a-f]{8}")
 
 

@@ -86,6 +86,7 @@ class _Reckoning:
     def disposal(self) -> Disposal:
         runs, snapshots = self._runs(), self._snapshots()
         self._abandoned()
+        self._half_deleted()
         files = tuple((path, file.size or 0) for path, file in sorted(self._files.items()))
         found = Disposal(self._workspace.name, self._cutoff, self._all_snapshots, runs, snapshots)
         found = replace(found, directories=tuple(self._directories), notes=tuple(self._notes))
@@ -189,6 +190,12 @@ class _Reckoning:
             for name in self._workspace.engine.tables(database, "hr_"):
                 if SCRATCH_NAME.fullmatch(name) and name.split("_")[1] in ("stage", "scan", "next"):
                     self._tables += [TableName(database, name)] * (name.split("_")[2] in tags)
+
+    def _half_deleted(self) -> None:
+        """SQL deletes in two statements, and may be stopped between them. The second leaves a file of no bytes."""
+        held = walk(self._workspace.files, [self._vault.trash])
+        self._files |= {path: file for path, file in held.items() if file.size != 0}
+        self._directories += [self._vault.trash] * bool(held)
 
     def _is_due(self, record: str, time: datetime, shown: Collection[str] | None) -> bool:
         """One that an earlier expiry named is due whatever its age, since that expiry may have been stopped."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from recovery.model.files import normal_path, split_path
+from recovery.model.files import TRASH, normal_path, split_path
 from recovery.model.partitions import Key, directory_under
 from recovery.model.table import Table, TableName
 
@@ -59,6 +59,10 @@ class Vault:
     @property
     def side_tables(self) -> str:
         return f"{self.root}/tables"
+
+    @property
+    def trash(self) -> str:
+        return f"{self.root}/{TRASH}"
 
     def notes(self, kind: str) -> str:
         return f"{self.root}/notes/{kind}"

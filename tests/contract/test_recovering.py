@@ -5,7 +5,9 @@ from datetime import timedelta
 
 import pytest
 
+from recovery.engines.hiveserver2.sql_files import SqlFiles
 from recovery.model.errors import Refused
+from tests.contract.killing import Killed
 from tests.core.cases import FRESH_A, A, B
 
 servers, sweep = pytest.mark.servers, pytest.mark.sweep
@@ -41,6 +43,26 @@ def test_expire_empties_the_vault_of_rows_and_spares_the_table(site, table_on):
     assert [path for path in table.vault_files() if "/records/" not in path] == []
     with pytest.raises(Refused, match="has expired"):
         site.wh.undo(run.id)
+
+
+@on(spark_thrift=servers)
+def test_expire_finishes_a_deletion_that_was_killed(site, table_on, monkeypatch):
+    table = table_on().append(A + B)
+    site.wh.load(table.frame(FRESH_A), table.name)
+
+    def die(files, directory):
+        raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(SqlFiles, "empty", die)
+        site.wh.expire(table.name, older_than=timedelta(0)).apply()
+    assert any("/_trash/" in path for path in table.vault_files())
+
+    site.wh.expire(table.name).apply()
+
+    assert [path for path in table.vault_files() if "/records/" not in path] == []
+    assert not site.wh.expire(table.name, older_than=timedelta(0)).changed
+    table.assert_rows(FRESH_A + B)
 
 
 @on(spark_thrift=sweep, hive=sweep)
