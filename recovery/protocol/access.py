@@ -40,10 +40,11 @@ def make_guarded(workspace: Workspace, root: str, models: Mapping[Key, str]) -> 
     return directories
 
 
-def refuse_read_only(workspace: Workspace, changes: Sequence[Change]) -> None:
+def refuse_read_only(workspace: Workspace, run_id: str, changes: Sequence[Change]) -> None:
     """After the commit a denied move would leave the run open, and stop every later one."""
     homes = {it.before.directory for it in changes if it.arrivals or it.retired}
     sources = {split_path(it.source)[0] for change in changes for it in change.arrivals if not it.copy}
-    if denied := workspace.files.read_only(homes | {it for it in sources if not is_stand_in(it)}):
+    others = {it for it in sources if not is_stand_in(it) and not is_within(it, workspace.vault.run(run_id))}
+    if denied := workspace.files.read_only(homes | others):
         cause = f"This user may not move files in {min(denied)}. Nothing was changed."
         raise Refused(cause, "ask for write access there, or run it as that directory's owner")

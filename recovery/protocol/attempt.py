@@ -178,7 +178,7 @@ class Attempt:
         self._builds += 1
         plan = without_renames(self.workspace.files, plan)
         self.workspace.engine.check_commit(self.draft(plan))
-        refuse_read_only(self.workspace, plan.changes)
+        refuse_read_only(self.workspace, self.id, plan.changes)
         models = {it.key: model_of(it, self.workspace.home) for it in plan.changes}
         if self.workspace.files.can_copy:  # otherwise it can't set a directory's access either
             retiring = {change.key: models[change.key] for change in plan.changes if change.retired}

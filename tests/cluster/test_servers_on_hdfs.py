@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -14,11 +15,12 @@ from tests.servers import sql
 
 pytestmark = pytest.mark.cluster
 AS_ETL = ["-DHADOOP_USER_NAME=etl"]
+SERVERS = {"hive": sql.hive, "hive_without_dfs": partial(sql.hive, block_dfs=True), "spark_thrift": sql.spark_thrift}
 
 
-@pytest.fixture(scope="module", params=["hive", "spark_thrift"])
+@pytest.fixture(scope="module", params=SERVERS)
 def site(request, tmp_path_factory, cluster_metastore, hdfs):
-    directory, start = tmp_path_factory.mktemp(request.param), getattr(sql, request.param)
+    directory, start = tmp_path_factory.mktemp(request.param), SERVERS[request.param]
     with start(directory, cluster_metastore, storage=[hdfs], java_options=AS_ETL) as server:
         wh = Warehouse.on_hiveserver2(server.url, QUICK)
         with closing(wh.engine):
@@ -44,11 +46,15 @@ def test_a_keyed_repair_is_right_and_undone(site, table):
     assert (table.directory / "dt=a").access() == access
 
 
-@pytest.mark.parametrize("site", ["hive"], indirect=True)
-def test_dfs_refuses_a_closed_partition_and_guards_the_vault(site, spark, table):
+def test_a_closed_partition_is_refused_before_the_commit(site, table):
     (table.directory / "dt=a").set_access("other", "sales", "755")
     with pytest.raises(Refused, match=r"may not move files in .*/dt=a"):
         site.wh.dedupe(table.name).apply()
     assert site.wh.history(table.name) == []
-    vault = HadoopPath(spark, site.wh.status(table.name).vault)
-    assert vault.access()[2].endswith("---")
+    table.assert_rows(DAMAGED)
+
+
+@pytest.mark.parametrize("site", ["hive"], indirect=True)
+def test_dfs_guards_the_vault(site, spark, table):
+    site.wh.dedupe(table.name).apply()
+    assert HadoopPath(spark, site.wh.status(table.name).vault).access()[2].endswith("---")

@@ -106,3 +106,12 @@ def test_a_new_directory_is_no_more_open_than_its_model(engine, place):
     engine.files.make_directories({f"{url(place)}/vault/inner": model, f"{url(place)}/vault/inner/own": closed})
     assert (place / "vault/inner/own").stat().st_mode & 0o777 == 0o700
     assert (place / "vault").stat().st_mode & 0o777 == 0o750
+
+
+def test_trying_the_right_to_move_leaves_no_trace(engine, place):
+    directories = [put(place / name, one="1\n") for name in DIRECTORIES]
+    before = sorted(map(str, place.rglob("*")))
+
+    assert engine.files.read_only([*directories, f"{url(place)}/missing"]) == []
+
+    assert sorted(map(str, place.rglob("*"))) == before

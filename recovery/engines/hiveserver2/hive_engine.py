@@ -31,6 +31,7 @@ _NEEDED_TO_WRITE = {
     "hive.output.file.extension": ".hr00000000",
 }
 SETTINGS = _NEEDED_TO_WRITE | {
+    "hive.error.on.empty.partition": "false",
     "hive.exec.max.dynamic.partitions": "100000",
     "hive.exec.max.dynamic.partitions.pernode": "100000",
     "hive.fileformat.check": "false",  # LOAD DATA moves files of any format

@@ -11,11 +11,11 @@ from recovery.engines.contracts import Files
 from recovery.engines.hiveserver2 import globs
 from recovery.engines.hiveserver2.client import Client
 from recovery.model.errors import EngineFailure, Refused
-from recovery.model.files import DataFile, Listing, split_path
+from recovery.model.files import TRASH, DataFile, Listing, split_path
 from recovery.model.table import TableName
 
 NEEDS_FILE_ACCESS = "run it through Spark, or on a Hive that allows dfs"
-_VAULT = re.compile(r".*(?=/(?:runs|snapshots|records|notes)/)")
+_VAULT = re.compile(rf".*(?=/(?:runs|snapshots|records|notes|{TRASH})/)")
 _NAMES_PER_LOAD = 200
 
 
@@ -52,6 +52,17 @@ class SqlFiles(Files):
             with self._attached(sorted(models)):
                 pass
 
+    def read_only(self, directories: Collection[str]) -> Sequence[str]:
+        """An insert makes its staging directory in the table's, and removes it again, even if it has no rows."""
+        for directory in sorted(path for path, listing in self.list(directories).items() if listing):
+            porter = self._create_porter(directory, numbered=True)
+            try:
+                self._client.run("server/try_insert", name=porter)
+            except Refused:
+                return [directory]
+            self._client.release(porter)
+        return []
+
     def seal(self, directories: Collection[str]) -> None:
         """SQL can't. `check` finds a late writer's files."""
 
@@ -66,7 +77,7 @@ class SqlFiles(Files):
             if path in present:
                 by_vault[vault[0] if (vault := _VAULT.match(path)) else split_path(path)[0]].append(path)
         for vault_root, some in by_vault.items():
-            self._load(some, trash := f"{vault_root}/_trash/{uuid.uuid4().hex[:8]}")
+            self._load(some, trash := f"{vault_root}/{TRASH}/{uuid.uuid4().hex[:8]}")
             self.empty(trash)
 
     def empty(self, directory: str) -> None:
