@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from recovery import Warehouse
-from tests.bench import interfaces, lineitem, shapes, snapshots
+from tests.bench import hiveserver2, interfaces, lineitem, shapes, snapshots
 from tests.bench.harness import Bench
 from tests.servers import cluster
 
@@ -21,9 +21,13 @@ GROUPS = {
         lineitem.checks,
         lineitem.loads,
         interfaces.interfaces,
+        hiveserver2.spark_thrift,
+        hiveserver2.hive,
+        hiveserver2.hive_without_dfs,
         shapes.small,
         shapes.formats,
-        shapes.many,
+        shapes.many_partitions,
+        shapes.many_files,
         snapshots.snapshots,
         lineitem.upserts,
     )

@@ -1,9 +1,5 @@
-"""Repairs through HiveServer2, against the overwrite that an expert would type on the same server.
+"""Repairs through HiveServer2, against the overwrite that an expert would type on the same server."""
 
-python -m tests.bench.hiveserver2 [spark_thrift] [hive] [hive_without_dfs] [--rows N ...] [--rounds N] [--replay-only]
-"""
-
-import argparse
 import os
 import shutil
 import statistics
@@ -26,6 +22,7 @@ SERVERS = {
 }
 WARM_UP_ROWS = 100_000
 DAYS = 2
+STRIDE = 104_729  # a prime, so that it suits any scale
 COLUMNS = "id bigint, customer bigint, amount double, note string, version int"
 NAMES = "id, customer, amount, note, version, dt"
 
@@ -42,7 +39,7 @@ def generated(rows, version, where="true", stride=1):
         ) numbers WHERE {where}"""
 
 
-def measure(server, directory, rows, rounds, replay_only):
+def measure(server, directory, rows, rounds):
     run, wh = pyhive_sql(server), Warehouse.on_hiveserver2(server.url)
 
     def table(files=None):
@@ -83,33 +80,35 @@ def measure(server, directory, rows, rounds, replay_only):
     def by_key(name):
         wh.dedupe(name, key="id", latest_by="version").apply()
 
-    replayed = written(generated(rows, 1), generated(rows, 1, stride=7))
+    replayed = written(generated(rows, 1), generated(rows, 1, stride=STRIDE))
     baseline = timed("replayed: ROW_NUMBER overwrite", replayed, by_hand)
     timed("replayed: dedupe (target under 1x)", replayed, lambda name: wh.dedupe(name).apply(), baseline)
     timed("replayed: dedupe by key (target 2x)", replayed, by_key, baseline)
-    if replay_only:
-        return
     corrected = written(generated(rows, 1), generated(rows, 2, "pmod(n, 11) = 0"))
     baseline = timed("corrected: ROW_NUMBER overwrite", corrected, by_hand)
     timed("corrected: dedupe by key (target 2x)", corrected, by_key, baseline)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("servers", nargs="*", default=list(SERVERS))
-    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 5_000_000], help="multiples of 1,000")
-    parser.add_argument("--replay-only", action="store_true", help="leaves out the slow repair of corrections")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, sql.metastore(Path(scratch, "metastore")) as metastore:
-        for name in options.servers:
-            with SERVERS[name](Path(scratch, name), metastore) as server:
-                with redirect_stdout(None):
-                    measure(server, Path(scratch), WARM_UP_ROWS, 1, options.replay_only)
-                for rows in options.rows:
-                    print(f"{name}, {rows:,} rows in {DAYS} partitions, median of {options.rounds}", flush=True)
-                    measure(server, Path(scratch), rows, options.rounds, options.replay_only)
+def _on(name, bench, scale):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        sql.metastore(Path(scratch, "metastore")) as metastore,
+        SERVERS[name](Path(scratch, name), metastore) as server,
+    ):
+        with redirect_stdout(None):
+            measure(server, Path(scratch), WARM_UP_ROWS, 1)
+        for rows in (round(thousands * scale / 3) * 1000 for thousands in (1000, 5000)):
+            print(f"{name}, {rows:,} rows in {DAYS} partitions, median of {bench.rounds}", flush=True)
+            measure(server, Path(scratch), rows, bench.rounds)
 
 
-if __name__ == "__main__":
-    main()
+def spark_thrift(bench, scale):
+    _on("spark_thrift", bench, scale)
+
+
+def hive(bench, scale):
+    _on("hive", bench, scale)
+
+
+def hive_without_dfs(bench, scale):
+    _on("hive_without_dfs", bench, scale)

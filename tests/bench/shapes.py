@@ -55,32 +55,31 @@ def formats(bench, scale):
     _compare(bench, "300 columns", rows, "dt IN ('d1', 'd2')", schema)
 
 
-def many(bench, scale):
-    seeds = [
-        next(bench.files(f"seed {order}", rows.coalesce(1).sortWithinPartitions(order).write.parquet).glob("part-*"))
-        for order in ("id", "item")
-        for rows in [_rows(bench, 100, 1).drop("dt")]
-    ]
+def _linked(bench, name, *writes):
+    """Gives a function that makes a table. Each write is (partition, number) pairs: a file of 100 rows for each."""
+    rows = _rows(bench, 100, 1).drop("dt").coalesce(1)
+    seeds = [bench.files(f"seed {order}", rows.sortWithinPartitions(order).write.parquet) for order in ("id", "item")]
 
-    def link(path, seed, places):
-        job = str(uuid.uuid4())
-        for partition, number in places:
-            os.makedirs(f"{path}/dt={partition}", exist_ok=True)
-            name = UUID.sub(job, seed.name).replace("part-00000", f"part-{number:05}")
-            os.link(seed, f"{path}/dt={partition}/{name}")
+    def write(path):
+        for directory, places in zip(seeds, writes, strict=True):
+            seed, job = next(directory.glob("part-*")), str(uuid.uuid4())
+            for partition, number in places:
+                os.makedirs(f"{path}/dt={partition}", exist_ok=True)
+                file = UUID.sub(job, seed.name).replace("part-00000", f"part-{number:05}")
+                os.link(seed, f"{path}/dt={partition}/{file}")
 
-    def linked(name, *writes):
-        def write(path):
-            for seed, places in zip(seeds, writes, strict=True):
-                link(path, seed, places)
+    return lambda: bench.table(SCHEMA, bench.files(name, write))
 
-        return lambda: bench.table(SCHEMA, bench.files(name, write))
 
+def many_partitions(bench, scale):
     days = [(f"d{number:05}", 0) for number in range(10_000)]
-    table = linked("many partitions", days, days[:1000])()
+    table = _linked(bench, "many partitions", days, days[:1000])()
     bench.repair("dedupe, 10,000 partitions", table, 1_000_000, lambda: bench.wh.dedupe(table).apply(), 1)
     theirs = "the ROW_NUMBER overwrite, 10,000 partitions"
     bench.time(theirs, lambda _: bench.row_number(table, "id, dt", "dt < 'd01000'"), rounds=1)
     bench.faster("dedupe, 10,000 partitions", theirs)
+
+
+def many_files(bench, scale):
     files = [("d0", number) for number in range(5000)]
-    _race(bench, "10,000 small files", linked("many files", files, files), "true", 500_000, 1)
+    _race(bench, "10,000 small files", _linked(bench, "many files", files, files), "true", 500_000, 1)
