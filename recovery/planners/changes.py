@@ -53,7 +53,8 @@ def plan_from_verdicts(
 
     before, sieved = rows_by_key(counted), rows_by_key(sieve.pieces)
     after = rows_by_key(replace(piece, rows=survivors(piece)) for piece in everything)
-    repeats = rows_by_key(it for it in counted if it.file in repeated.get(it.key, ()))
+    leaving = {(key, file) for key, files in repeated.items() for file in files}
+    repeats = rows_by_key(it for it in counted if (it.key, it.file) in leaving)
     changes = tuple(
         Change(
             states[key],

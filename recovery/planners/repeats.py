@@ -12,6 +12,7 @@ from recovery.model.writes import FileGroup, writes_of
 from recovery.protocol.scanner import Piece, Scanner, oldest_first
 from recovery.protocol.workspace import Workspace, progress
 
+_MANY_FILES, _SMALL_FILE = 100, 128 << 10
 _FEW_WRITES = 3
 _LIKE_SIZE = 1.25  # another row order compresses otherwise
 
@@ -38,10 +39,10 @@ def may_repeat(states: Iterable[PartitionState]) -> list[PartitionState]:
 def count_for_repeats(
     workspace: Workspace, states: Collection[PartitionState], ignore: Collection[Column]
 ) -> list[Piece]:
-    """Where a count reads every row anyway, a partition that looks replayed is fingerprinted in the same pass."""
+    """Where a count costs what a read does, a partition that looks replayed is fingerprinted in the same pass."""
     scanner = Scanner(workspace.engine, workspace.table, quick=True)
-    is_cheap = workspace.engine.counts_from_footers and workspace.table.format != "text"
-    likely = {} if is_cheap else {state.key: state for state in states if _looks_replayed(state)}
+    has_footers = workspace.engine.counts_from_footers and workspace.table.format != "text"
+    likely = {it.key: it for it in states if (not has_footers or _is_crumbled(it)) and _looks_replayed(it)}
     counted = scanner.count(state for state in states if state.key not in likely)
     return oldest_first(counted + scanner.fingerprint(likely.values(), _left_out(workspace, ignore)))
 
@@ -49,6 +50,11 @@ def count_for_repeats(
 def _left_out(workspace: Workspace, ignore: Collection[Column]) -> Collection[Column]:
     """Only writes of one partition are compared, so its values would tell nothing."""
     return [*ignore, *workspace.table.partition_columns]
+
+
+def _is_crumbled(state: PartitionState) -> bool:
+    """Opening its files costs more than reading them."""
+    return len(state.files) >= _MANY_FILES and total_size(state.files) < len(state.files) * _SMALL_FILE
 
 
 def _looks_replayed(state: PartitionState) -> bool:
@@ -117,7 +123,7 @@ def _choose(workspace: Workspace, groups: list[list[FileGroup]]) -> Repeats:
     batched = workspace.journal.batch_files() if groups else set()
     leaving, copies = [], defaultdict[Key, int](int)
     for group in groups:
-        staying = [write for write in group if (write.key, write.files[0].name) in batched] or group[:1]
+        staying = {write for write in group if (write.key, write.files[0].name) in batched} or {group[0]}
         if repeats := [write for write in group if write not in staying]:
             leaving += repeats
             copies[group[0].key] = max(copies[group[0].key], len(repeats) + 1)

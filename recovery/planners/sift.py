@@ -79,7 +79,7 @@ class Sieve:
             tallies = self._tally(verdicts(involved, tied, True), involved)
             involved = [piece for piece, tally in tallies.items() if tally.contested]
         # A file of losers decides nothing, so a rewrite needn't read it.
-        deciding = [piece for piece in involved if tallies[piece].losers < piece.rows or piece in self.source]
+        deciding = [piece for piece in involved if tallies[piece].losers < piece.rows or self._is_new(piece)]
         return Sifted(
             lambda pieces: verdicts({*deciding, *pieces}, tied | {piece.key for piece in pieces}, bool(tied)),
             _losers(tallies),
@@ -100,13 +100,16 @@ class Sieve:
         numbers = sorted(self._numbers[piece.label] for piece in pieces)
         return self._engine.render("survivors", table=self._table, verdicts=sifted.verdicts(pieces), numbers=numbers)
 
+    def _is_new(self, piece: Piece) -> bool:
+        return self.number(piece) >= len(self.pieces)
+
     def _by_condition(self, condition: str, pieces: Collection[Piece]) -> str:
         rows = self._numbered(pieces, {piece.key for piece in pieces}, only=())
         return self._engine.render("verdicts_by_condition", table=self._table, rows=rows, condition=condition)
 
     def _numbered(self, pieces: Collection[Piece], whole: Collection[Key], only: Collection[Column]) -> str:
         ordered = sorted(pieces, key=lambda piece: self._numbers[piece.label])
-        keys = {piece.key for piece in ordered if self._numbers[piece.label] < len(self.pieces)}
+        keys = {piece.key for piece in ordered if not self._is_new(piece)}
         # A scan of month=07 gives the rows of month=7 too, so both must be in one scan.
         wide = {canonical(self._table, key) for key in whole}
         in_full = {key for key in keys if canonical(self._table, key) in wide}
@@ -127,9 +130,7 @@ class Sieve:
         return {numbered[number]: _Tally(*counts) for number, *counts in rows}
 
     def _refuse_spans(self, rule: KeyRule, tallies: dict[Piece, _Tally]) -> None:
-        if spread := sorted(
-            {piece.key for piece, tally in tallies.items() if tally.spans and piece not in self.source}
-        ):
+        if spread := sorted({piece.key for piece, tally in tallies.items() if tally.spans and not self._is_new(piece)}):
             where = partition_labels(self._table, spread)
             raise Refused(
                 f"The same ({', '.join(rule.key)}) stands in several partitions of {self._table.name}: {where}.",
