@@ -41,9 +41,14 @@ def adopted_name(file: DataFile, tag: str) -> str:
     return file.name if file.has_unique_name else file.name_for(tag)
 
 
+def _may_be_as_large(recorded: DataFile, seen: DataFile) -> bool:
+    """The engine that recorded it, or the one that sees it, may know no sizes."""
+    return recorded.size == seen.size or None in (recorded.size, seen.size)
+
+
 def _has_arrived(arrival: Arrival, at_home: DataFile | None, waiting: frozenset[str]) -> bool:
     if at_home and arrival.source not in waiting:  # a move on an object store changes the file's time
-        return at_home.size == arrival.file.size or None in (at_home.size, arrival.file.size)
+        return _may_be_as_large(arrival.file, at_home)
     return arrival.file.is_same(at_home)
 
 
@@ -66,7 +71,7 @@ def duties(change: Change, seen: Sighting, places: Places, table_gone: bool, cop
     in_vault = {
         it.name
         for it in change.before.files
-        if it.name in seen.retired and seen.retired[it.name].size in (it.size, None)
+        if it.name in seen.retired and _may_be_as_large(it, seen.retired[it.name])
     }
     leaving = {file.name for file in change.retired}
     settled = not to_add and leaving <= in_vault and not leaving & old_at_home
