@@ -6,12 +6,13 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
+from recovery.engines.hql import without_terminator
 from recovery.model.errors import BadInput, Refused
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import NULL_VALUE, Key, directory_under, partition_label
 from recovery.model.plan import Plan
 from recovery.model.table import TableName
-from recovery.planners.loading import conformed
+from recovery.planners.conform import Conformed
 from recovery.protocol.scanner import Scanner
 from recovery.protocol.workspace import Workspace
 from recovery.warehouse import Warehouse
@@ -85,7 +86,7 @@ class _Script:
     def _staging(self) -> list[str]:
         plan, engine, stage = self._plan, self._workspace.engine, self._stage
         create = self._render("create_like", name=stage.name, table=self._table, location=stage.location)
-        select = conformed(self._workspace, plan.source).rows if plan.load else plan.rewrite and plan.rewrite.select
+        select = self._source_rows() if plan.load else plan.rewrite and plan.rewrite.select
         if not select:  # no row stays
             return [create]
         measures, scanner = self._live.measures(), Scanner(engine, stage)
@@ -98,6 +99,13 @@ class _Script:
             self._render("insert", table=stage, select=select),
             self._render("script_check", rows=scanner.hashed(scanner.rows()), measures=measures, expected=expected),
         ]
+
+    def _source_rows(self) -> str:
+        engine, source = self._workspace.engine, self._plan.source or ""
+        relation = engine.bind(source)
+        if engine.dialect == "spark":  # its temporary view would end with this session
+            relation = replace(relation, sql=self._render("server/subquery", select=without_terminator(source)))
+        return Conformed(self._workspace, relation).rows
 
     def _twinning(self) -> list[str]:
         render, table, twin = self._render, self._table, self._twin

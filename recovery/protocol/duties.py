@@ -69,9 +69,7 @@ def duties(change: Change, seen: Sighting, places: Places, table_gone: bool, cop
     )
     old_at_home = {file.name for file in change.before.files if file.is_same(at_home.get(file.name))}
     in_vault = {
-        it.name
-        for it in change.before.files
-        if it.name in seen.retired and _may_be_as_large(it, seen.retired[it.name])
+        it.name for it in change.before.files if it.name in seen.retired and _may_be_as_large(it, seen.retired[it.name])
     }
     leaving = {file.name for file in change.retired}
     settled = not to_add and leaving <= in_vault and not leaving & old_at_home

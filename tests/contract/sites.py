@@ -27,13 +27,14 @@ class Site:
 
 def pyhive_sql(server):
     """Gives a function that runs one statement."""
-    connection = hive.connect(HOST, server.port, configuration={"hive.exec.dynamic.partition.mode": "nonstrict"})
+    connection = hive.connect(HOST, server.port)
 
     def run(statement):
         with closing(connection.cursor()) as cursor:
             cursor.execute(statement)
             return cursor.fetchall() if statement.split()[0].upper() in ("SELECT", "SHOW", "DESCRIBE") else []
 
+    run("SET hive.exec.dynamic.partition.mode=nonstrict")
     return run
 
 

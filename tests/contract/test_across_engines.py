@@ -32,7 +32,7 @@ def on(metastore, sites):
 )
 def test_a_killed_run_is_resumed_and_undone_elsewhere(on, sites, tmp_path, starter, resumer, undoer):
     table = SqlTable(sites("hive"), tmp_path).append(B, NEWER)
-    if starter == "spark_thrift":
+    if "spark_thrift" in (starter, resumer):  # it can't reset Hive's count
         table.forget_statistics("b")
     files, repaired = table.files(), B[1:] + NEWER
 
@@ -64,3 +64,13 @@ def test_hive_reads_and_counts_what_spark_wrote(on, sites, tmp_path, writer, sto
 
     table.assert_rows([(Decimal("12.34"), datetime.datetime(2024, 7, 21, 1, 2, 3, 456000), "a")])
     assert hive.select(table.name, "count(*)") == [(1,)]
+
+
+@servers
+def test_the_count_that_spark_leaves_on_a_text_partition_is_mended_through_hive(sites, tmp_path):
+    thrift, hive = sites("spark_thrift"), sites("hive")
+    table = SqlTable(thrift, tmp_path, "text").append(B, B)
+    with pytest.raises(Refused, match="from statistics"):
+        thrift.wh.dedupe(table.name).apply()
+    hive.wh.dedupe(table.name).apply()
+    assert hive.select(table.name, "count(*)") == [(len(B),)]
