@@ -29,11 +29,15 @@ class DataFile:
     def has_unique_name(self) -> bool:
         return bool(UUID.search(self.name) or RUN_MARK.search(self.original_name))
 
+    def may_have_size(self, size: int | None) -> bool:
+        """Either may come from an engine that knows no sizes."""
+        return self.size == size or None in (self.size, size)
+
     def is_same(self, other: "DataFile | None") -> bool:
         """Hive calls every file 000000_0, so a name alone proves nothing unless it is unique."""
         if other is None or self.original_name != other.original_name:
             return False
-        if self.size is not None and other.size is not None and self.size != other.size:
+        if not self.may_have_size(other.size):
             return False
         if self.checksum and other.checksum and self.checksum.split(":")[0] == other.checksum.split(":")[0]:
             # An object store gives an encrypted file another etag with every move.

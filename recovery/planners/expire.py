@@ -137,7 +137,7 @@ class _Reckoning:
             is_built = area in _BUILT_AREAS and any(
                 file.is_same(replace(it, name=file.name)) for it in built.get(file.name, ())
             )
-            is_recorded = path in sizes and (None in (sizes[path], file.size) or sizes[path] == file.size)
+            is_recorded = path in sizes and file.may_have_size(sizes[path])
             if is_built or is_recorded or _SCRATCH_AREA.fullmatch(area):
                 yield path, file
 

@@ -41,14 +41,9 @@ def adopted_name(file: DataFile, tag: str) -> str:
     return file.name if file.has_unique_name else file.name_for(tag)
 
 
-def _may_be_as_large(recorded: DataFile, seen: DataFile) -> bool:
-    """The engine that recorded it, or the one that sees it, may know no sizes."""
-    return recorded.size == seen.size or None in (recorded.size, seen.size)
-
-
 def _has_arrived(arrival: Arrival, at_home: DataFile | None, waiting: frozenset[str]) -> bool:
     if at_home and arrival.source not in waiting:  # a move on an object store changes the file's time
-        return _may_be_as_large(arrival.file, at_home)
+        return at_home.may_have_size(arrival.file.size)
     return arrival.file.is_same(at_home)
 
 
@@ -69,7 +64,9 @@ def duties(change: Change, seen: Sighting, places: Places, table_gone: bool, cop
     )
     old_at_home = {file.name for file in change.before.files if file.is_same(at_home.get(file.name))}
     in_vault = {
-        it.name for it in change.before.files if it.name in seen.retired and _may_be_as_large(it, seen.retired[it.name])
+        it.name
+        for it in change.before.files
+        if it.name in seen.retired and it.may_have_size(seen.retired[it.name].size)
     }
     leaving = {file.name for file in change.retired}
     settled = not to_add and leaving <= in_vault and not leaving & old_at_home

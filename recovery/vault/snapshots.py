@@ -62,7 +62,7 @@ def inspect(files: Files, stored: Collection[StoredFile], by_checksum: bool) -> 
             continue
         same_bytes = same_checksum(it.file, replace(now, checksum=checksums.get(it.path, now.checksum)))
         unsure += same_bytes is None
-        if None not in (now.size, it.file.size) and now.size != it.file.size:
+        if not now.may_have_size(it.file.size):
             flaws[it.path] = f"has {now.size:,} bytes, and had {it.file.size:,}"
         elif same_bytes is False:
             flaws[it.path] = "has another checksum than when it was stored"
