@@ -3,5 +3,5 @@
 SELECT hr__key FROM (
   SELECT {{ dialect.key_hash(key) }} AS hr__key FROM (
 {{ rows }}
-  ) r
-) k GROUP BY hr__key HAVING count(1) > 1 LIMIT 1
+  ) hr__r
+) hr__k GROUP BY hr__key HAVING count(1) > 1 LIMIT 1

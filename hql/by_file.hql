@@ -2,4 +2,4 @@
 {% set file = "xxhash64(hr__file)" if by_hash else "hr__file" %}
 SELECT {{ file }}, {{ measures | join(", ") }} FROM (
 {{ rows }}
-) r GROUP BY {{ file }}
+) hr__r GROUP BY {{ file }}

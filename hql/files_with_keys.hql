@@ -1,7 +1,7 @@
-SELECT DISTINCT t.hr__file FROM (
+SELECT DISTINCT hr__t.hr__file FROM (
 {{ rows }}
-) t LEFT SEMI JOIN (
+) hr__t LEFT SEMI JOIN (
   SELECT {{ key | idents }} FROM (
 {{ source }}
-  ) r
-) s ON {% for column in key %}t.{{ column | ident }} <=> s.{{ column | ident }}{{ " AND " if not loop.last }}{% endfor %}
+  ) hr__r
+) hr__s ON {% for column in key %}hr__t.{{ column | ident }} <=> hr__s.{{ column | ident }}{{ " AND " if not loop.last }}{% endfor %}

@@ -1,4 +1,4 @@
 {% import "dialect.hql" as dialect %}
-SELECT r.*, {{ dialect.row_hash(columns) }} AS hr__hash FROM (
+SELECT hr__r.*, {{ dialect.row_hash(columns) }} AS hr__hash FROM (
 {{ rows }}
-) r
+) hr__r

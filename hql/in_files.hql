@@ -1,3 +1,3 @@
 SELECT * FROM (
 {{ rows }}
-) r WHERE hr__file IN ({{ files | map("literal") | join(", ") }})
+) hr__r WHERE hr__file IN ({{ files | map("literal") | join(", ") }})

@@ -2,4 +2,4 @@ INSERT INTO TABLE {{ table.name | ident }}{% if table.partition_columns %} PARTI
 
 SELECT {{ table.all_columns | idents }} FROM (
 {{ select }}
-) r
+) hr__r

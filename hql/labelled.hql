@@ -3,4 +3,4 @@ SELECT {{ table.all_columns | idents }}, hr__changed, concat_ws('/', 'source'
 {%- for column in table.partition_columns %}, coalesce(hex(CAST({{ column | ident }} AS string)), {{ NULL_VALUE | literal }}){% endfor %}) AS hr__file
 FROM (
 {{ rows }}
-) r
+) hr__r

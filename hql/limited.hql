@@ -1,6 +1,6 @@
 SELECT * FROM (
 {{ select }}
-) r
+) hr__r
 {% if limit is not none %}
 LIMIT {{ limit }}
 {% endif %}

@@ -1,3 +1,3 @@
 SELECT * FROM (
 {{ verdicts }}
-) v WHERE NOT hr__keep AND hr__id = {{ number }}
+) hr__v WHERE NOT hr__keep AND hr__id = {{ number }}

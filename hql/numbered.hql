@@ -2,10 +2,10 @@
 {% import "dialect.hql" as dialect %}
 {% set rows = [] %}
 {% for name, number, partition in files %}{% set _ = rows.append([name | literal, number, partition]) %}{% endfor %}
-SELECT /*+ MAPJOIN(f) */ {% for column in table.all_columns %}r.{{ column | ident }}, {% endfor %}f.hr__id, f.hr__part FROM (
+SELECT /*+ MAPJOIN(hr__f) */ {% for column in table.all_columns %}hr__r.{{ column | ident }}, {% endfor %}hr__f.hr__id, hr__f.hr__part FROM (
 {% for scan in scans %}
 {{ "UNION ALL " if not loop.first }}SELECT {{ table.all_columns | idents }}, hr__file FROM (
 {{ scan }}
-) s{{ loop.index }}
+) hr__s{{ loop.index }}
 {% endfor %}
-) r JOIN ({{ dialect.inline_rows(["hr__name", "hr__id", "hr__part"], rows) }}) f ON xxhash64(r.hr__file) = xxhash64(f.hr__name)
+) hr__r JOIN ({{ dialect.inline_rows(["hr__name", "hr__id", "hr__part"], rows) }}) hr__f ON xxhash64(hr__r.hr__file) = xxhash64(hr__f.hr__name)

@@ -1,3 +1,3 @@
 SELECT {{ key | idents }}, count(1) AS hr__rows FROM (
 {{ rows }}
-) r GROUP BY {{ key | idents }} HAVING count(1) > 1
+) hr__r GROUP BY {{ key | idents }} HAVING count(1) > 1

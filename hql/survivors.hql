@@ -1,3 +1,3 @@
 SELECT {{ table.all_columns | idents }} FROM (
 {{ verdicts }}
-) v WHERE hr__keep AND hr__id IN ({{ numbers | join(", ") }})
+) hr__v WHERE hr__keep AND hr__id IN ({{ numbers | join(", ") }})

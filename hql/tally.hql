@@ -4,4 +4,4 @@ SELECT hr__id,
 {% endfor %}
 FROM (
 {{ verdicts }}
-) v GROUP BY hr__id
+) hr__v GROUP BY hr__id

@@ -43,19 +43,19 @@ SELECT {{ table.all_columns | idents }}, hr__id,
 FROM (
 {% if exact %}
 {# In an upsert the source wins a tie, but a row that is in the table already stays where it is. #}
-SELECT h.*{% if upsert %}, first_value(hr__hash) OVER (
+SELECT hr__h.*{% if upsert %}, first_value(hr__hash) OVER (
   PARTITION BY {{ group }} ORDER BY {{ newest }}CASE WHEN {{ from_source }} THEN 0 ELSE 1 END, hr__hash) AS hr__best{% endif %}
 
 FROM (
 {# Rows with a NULL in their key are one row only if identical. Two hashes, since 64 bits collide in a billion rows. #}
-SELECT n.*, {{ dialect.row_hash(table.all_columns) }} AS hr__hash,
+SELECT hr__n.*, {{ dialect.row_hash(table.all_columns) }} AS hr__hash,
   CASE WHEN {{ null_key }} THEN {{ dialect.row_hash(identity, 1) }} END AS hr__same1,
   CASE WHEN {{ null_key }} THEN {{ dialect.row_hash(identity, 2) }} END AS hr__same2
 FROM (
 {{ rows }}
-) n
-) h
+) hr__n
+) hr__h
 {% else %}
 {{ rows }}
 {% endif %}
-) k
+) hr__k

@@ -1,4 +1,5 @@
 {# The expressions that engines spell differently. These are Hive's. #}
+{% set SECOND_DIGITS = 9 %}
 {# How many items of an array or a map are spelled out in a hash: at the top level, and inside another. #}
 {% set SPELLED_ITEMS = (16, 3) %}
 

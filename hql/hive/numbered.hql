@@ -6,6 +6,6 @@ SELECT * FROM (
 {% for scan in scans %}
 {{ "UNION ALL " if not loop.first }}SELECT {{ table.all_columns | idents }}, {{ looked_up(1) }} AS hr__id, {{ looked_up(2) }} AS hr__part FROM (
 {{ scan }}
-) s{{ loop.index }}
+) hr__s{{ loop.index }}
 {% endfor %}
-) r WHERE hr__id IS NOT NULL
+) hr__r WHERE hr__id IS NOT NULL

@@ -1,3 +1,3 @@
 SELECT {{ measures | join(", ") }} FROM (
 {{ select }}
-) r
+) hr__r

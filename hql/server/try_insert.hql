@@ -1,2 +1,2 @@
 {# The partition is dynamic, so with no rows it writes no file. #}
-INSERT INTO TABLE {{ name | ident }} PARTITION (n) SELECT '', one FROM (SELECT 1 AS one) r WHERE rand() < 0
+INSERT INTO TABLE {{ name | ident }} PARTITION (n) SELECT '', one FROM (SELECT 1 AS one) hr__r WHERE rand() < 0

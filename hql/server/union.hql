@@ -1,5 +1,5 @@
 {% for select in selects %}
 {{ "UNION ALL " if not loop.first }}SELECT {{ table.all_columns | idents }} FROM (
 {{ select }}
-) u{{ loop.index }}
+) hr__u{{ loop.index }}
 {% endfor %}

@@ -8,6 +8,7 @@ from typing import Any
 
 from recovery.model.files import normal_path
 from recovery.model.table import Buckets, Column, Table
+from recovery.model.types import parse_type
 
 STATISTIC = re.compile(
     r"numFiles|numFilesErasureCoded|numPartitions|numRows|rawDataSize|totalSize|COLUMN_STATS_ACCURATE"
@@ -34,9 +35,9 @@ def interpret(stored: Table) -> Table:
         comment=properties.get("comment"),
     )
     schema = _spark_columns(properties)
-    if not provider:  # Hive keeps names in lower case
-        spelled = {column.name.lower(): column.name for column in schema}
-        return replace(table, columns=tuple(replace(c, name=spelled.get(c.name, c.name)) for c in table.columns))
+    if not provider:
+        by_lower_name = {column.name.lower(): column for column in schema}
+        return replace(table, columns=tuple(_as_spark_reads(c, by_lower_name.get(c.name, c)) for c in table.columns))
     partition_names = _listed(properties, "partCol")
     by_name = {column.name: column for column in schema}
     count = int(properties.get(f"{_SCHEMA}.numBuckets", 0))
@@ -48,6 +49,11 @@ def interpret(stored: Table) -> Table:
         buckets=Buckets(count, _listed(properties, "bucketCol"), _listed(properties, "sortCol")) if count else None,
         tracks_partitions=not partition_names or properties.get("spark.sql.partitionProvider") == "catalog",
     )
+
+
+def _as_spark_reads(hives: Column, sparks: Column) -> Column:
+    """Hive keeps names in lower case, and knows no collations."""
+    return replace(hives, name=sparks.name, type=sparks.type if parse_type(sparks.type).is_collated else hives.type)
 
 
 def _listed(properties: Mapping[str, str], what: str) -> tuple[str, ...]:
@@ -64,20 +70,32 @@ def _spark_columns(properties: Mapping[str, str]) -> list[Column]:
 
 def spark_columns(schema: str) -> list[Column]:
     """From Spark's JSON for a schema."""
-    return [Column(f["name"], _field_type(f), f["metadata"].get("comment")) for f in json.loads(schema)["fields"]]
+    return list(map(_column, json.loads(schema)["fields"]))
+
+
+def _column(field: Mapping[str, Any]) -> Column:
+    facts = (field["metadata"].get(name) for name in ("comment", "CURRENT_DEFAULT", "EXISTS_DEFAULT"))
+    return Column(field["name"], _field_type(field), *facts)
 
 
 def _field_type(field: Mapping[str, Any]) -> str:
-    return field["metadata"].get("__CHAR_VARCHAR_TYPE_STRING") or _type(field["type"])
+    metadata = field["metadata"]
+    sized: str | None = metadata.get("__CHAR_VARCHAR_TYPE_STRING")
+    return sized or _type(field["type"], field["name"], metadata.get("__COLLATIONS", {}))
 
 
-def _type(spark: Any) -> str:
+def _type(spark: Any, path: str, collations: Mapping[str, str]) -> str:
+    """Spark keeps a field's collations apart from its type, by paths such as tags.element."""
+
+    def inner(part: str) -> str:
+        return _type(spark[f"{part}Type"], f"{path}.{part}", collations)
+
     if isinstance(spark, str):
-        return spark
+        return f"{spark} collate {collations[path].rpartition('.')[2]}" if path in collations else spark
     if spark["type"] == "array":
-        return f"array<{_type(spark['elementType'])}>"
+        return f"array<{inner('element')}>"
     if spark["type"] == "map":
-        return f"map<{_type(spark['keyType'])},{_type(spark['valueType'])}>"
+        return f"map<{inner('key')},{inner('value')}>"
     if spark["type"] == "struct":
         return "struct<" + ",".join(f"`{f['name'].replace('`', '``')}`:{_field_type(f)}" for f in spark["fields"]) + ">"
-    return _type(spark["sqlType"])
+    return inner("sql")

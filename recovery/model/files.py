@@ -9,6 +9,7 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 RUN_MARK = re.compile(r"[.-]hr[0-9a-f]{8}")
 TRASH = "_trash"  # where SQL gathers files to delete them
 _RENAMED = re.compile(r"-hr[0-9a-f]{8}")
+_SPARK_BUCKET = re.compile(r"_\d{5}$")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class DataFile:
         return self.has_unique_name or None in (self.modified, other.modified) or self.modified == other.modified
 
     def name_for(self, tag: str) -> str:
-        """A name that no other run uses. The extension stays last, since it tells readers the compression."""
+        """A name that no other run uses. The bucket and the extension stay last, where readers look for them."""
         stem, dot, extension = self.name.replace("/", "-").partition(".")
-        return f"{_RENAMED.sub('', stem)}-hr{tag}{dot}{extension}"
+        stem = _RENAMED.sub("", stem)
+        bucket = found[0] if UUID.search(stem) and (found := _SPARK_BUCKET.search(stem)) else ""
+        return f"{stem.removesuffix(bucket)}-hr{tag}{bucket}{dot}{extension}"
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ class Column:
     name: str
     type: str  # as Hive spells it: decimal(10,2), array<struct<a:int>>
     comment: str | None = None
+    default: str | None = None  # as SQL: what an insert that leaves it out stores
+    if_absent: str | None = None  # as SQL: what it reads as in a file from before it was added
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Hive's type names, read into a tree."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 _SYNONYMS = {"integer": "int", "long": "bigint", "short": "smallint", "byte": "tinyint", "null": "void"}
 _FIELD = re.compile(r"\s*(?:`((?:[^`]|``)*)`|([^:]*)):(.*)", re.DOTALL)
-EXACT_NUMBERS = frozenset({"tinyint", "smallint", "int", "bigint", "decimal"})
+INTEGERS = ("tinyint", "smallint", "int", "bigint")  # each holds those before it
+EXACT_NUMBERS = frozenset({*INTEGERS, "decimal"})
 STRINGS = frozenset({"string", "varchar", "char"})
 
 
@@ -15,11 +16,17 @@ class DataType:
     kind: str  # int, decimal, array, map, struct and so on
     size: str = ""  # "(10,2)"
     children: tuple[tuple[str, "DataType"], ...] = ()  # a struct's fields; unnamed for an array or a map
+    collation: str = field(default="", compare=False)  # it changes how values compare, and not what files hold
+
+    @property
+    def is_collated(self) -> bool:
+        """Whether values with other bytes may be equal."""
+        return bool(self.collation) or any(child.is_collated for _, child in self.children)
 
     def __str__(self) -> str:
         """The type as a statement spells it, with field names quoted."""
         if not self.children:
-            return self.kind + self.size
+            return self.kind + self.size + (f" collate {self.collation}" if self.collation else "")
         parts = [f"`{name.replace('`', '``')}`:{child}" if name else str(child) for name, child in self.children]
         return f"{self.kind}<{','.join(parts)}>"
 
@@ -28,8 +35,10 @@ class DataType:
 def parse_type(text: str) -> DataType:
     kind, bracket, inside = text.strip().partition("<")
     if not bracket:
-        name, parenthesis, size = kind.lower().partition("(")
-        return DataType(_SYNONYMS.get(name, name), parenthesis + size.replace(" ", ""))
+        plain, _, collation = kind.lower().partition(" collate ")
+        name, parenthesis, size = plain.partition("(")
+        collation = "" if collation == "utf8_binary" else collation
+        return DataType(_SYNONYMS.get(name, name), parenthesis + size.replace(" ", ""), collation=collation)
     parts = _split(inside[:-1])
     if kind.lower() != "struct":
         return DataType(kind.lower(), children=tuple(("", parse_type(part)) for part in parts))

@@ -11,17 +11,18 @@ from recovery.model.files import UUID, DataFile
 from recovery.model.partitions import Key, PartitionState
 
 # Names that carry their job's id: Trino's and Athena's, Impala's, our own on Hive, and Spark's.
+# A UUID elsewhere in a name proves nothing: a Flink stream keeps one for weeks.
 _JOB_IDS = tuple(
     re.compile(pattern)
     for pattern in (
         r"^(\d{8}_\d{6}_\d{5}_[a-z0-9]{5})_",
         r"^([0-9a-f]{12,16})-[0-9a-f]+_\d+_data\.",
         r"\.hr([0-9a-f]{8})",
-        f"({UUID.pattern})",
+        rf"^part-(?:[mr]-)?\d+-(?:tid-\d+-)?({UUID.pattern})",
     )
 )
 _COPY = re.compile(r"_copy_(\d+)")
-_TASK_OUTPUT = re.compile(r"\d{6}_\d+|part-([mr]-)?\d+")
+_TASK_OUTPUT = re.compile(rf"(?!.*{UUID.pattern})(\d{{6}}_\d+|part-([mr]-)?\d+)")
 _ONE_JOB = 10 * 60 * 1000  # milliseconds that may pass between two files of a job
 _ONE_MOMENT = 1000  # a shorter gap tells nothing
 
@@ -48,12 +49,14 @@ def writes_of(state: PartitionState) -> list[FileGroup]:
         if job := _job_of(file):
             by_job[job[:8] if UUID.fullmatch(job) else job].append(file)
         else:
-            by_family[re.sub(r"\d+", "0", _without_copy(file))].append(file)
+            by_family[_uuid_of(file) or re.sub(r"\d+", "0", _without_copy(file))].append(file)
     writes = [FileGroup(job, state.key, tuple(files)) for job, files in by_job.items()]
     for family in by_family.values():
-        for files in _separate(sorted(family, key=lambda file: (file.modified or 0, _copy_number(file), file.name))):
-            name = hashlib.sha256(repr((state.key, files[0].name, files[0].modified)).encode()).hexdigest()[:8]
-            writes.append(FileGroup(name, state.key, tuple(files)))
+        parts = [*_separate(sorted(family, key=lambda file: (file.modified or 0, _copy_number(file), file.name)))]
+        shared_id = _uuid_of(family[0])[:8] if len(parts) == 1 else ""
+        for files in parts:
+            own_id = hashlib.sha256(repr((state.key, files[0].name, files[0].modified)).encode()).hexdigest()[:8]
+            writes.append(FileGroup(shared_id or own_id, state.key, tuple(files)))
     return sorted(writes, key=lambda write: (write.time or 0, _copy_number(write.files[0]), write.id))
 
 
@@ -77,6 +80,10 @@ def divided_at(writes: Iterable[FileGroup], moment: float) -> tuple[list[FileGro
 
 def _job_of(file: DataFile) -> str | None:
     return next((found[1] for pattern in _JOB_IDS if (found := pattern.search(file.original_name))), None)
+
+
+def _uuid_of(file: DataFile) -> str:
+    return found[0] if (found := UUID.search(file.name)) else ""
 
 
 def _separate(files: Sequence[DataFile]) -> Iterator[Sequence[DataFile]]:

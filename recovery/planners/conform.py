@@ -8,11 +8,19 @@ from recovery.engines.contracts import Relation
 from recovery.model.errors import BadInput, Refused
 from recovery.model.preview import sample_text
 from recovery.model.table import Column, Table
-from recovery.model.types import EXACT_NUMBERS, STRINGS, DataType, parse_type
+from recovery.model.types import EXACT_NUMBERS, INTEGERS, STRINGS, DataType, parse_type
 from recovery.planners.selection import sample
 from recovery.protocol.workspace import Workspace
 
-_WIDER = ["tinyint", "smallint", "int", "bigint"]
+# How text is judged, by the type that it becomes. Another spelling is no change: 007 and 7 are one number.
+_TESTS_OF_TEXT = dict.fromkeys(EXACT_NUMBERS, "number") | {
+    "float": "floating",
+    "double": "floating",
+    "date": "date",
+    "timestamp": "timestamp",
+    "timestamp_ntz": "timestamp",
+    "boolean": "boolean",
+}
 
 
 @dataclass(frozen=True)
@@ -23,21 +31,21 @@ class Cast:
 
     @property
     def same_type(self) -> bool:
-        return parse_type(self.source.type) == parse_type(self.target.type)
+        return str(parse_type(self.source.type)) == str(parse_type(self.target.type))  # with their collations
 
     @property
     def test(self) -> str | None:
         """How cast_changes.hql tells that a value changed, beyond its becoming NULL. None if it can't change."""
         source, target = parse_type(self.source.type), parse_type(self.target.type)
-        widens = source.kind in _WIDER and target.kind in _WIDER[_WIDER.index(source.kind) :]
+        widens = source.kind in INTEGERS and target.kind in INTEGERS[INTEGERS.index(source.kind) :]
         if self.same_type or source.kind == "void" or widens or (target.kind == "string" and source.kind != "binary"):
             return "empty" if self.is_partition and target.kind in STRINGS else None
         if source.children:
             return "nested"
         if target.kind in STRINGS and target.size:
             return "length"
-        if source.kind in STRINGS:  # 007 and 7 are one number
-            return "number" if target.kind in EXACT_NUMBERS else "date" if target.kind == "date" else "parses"
+        if source.kind in STRINGS:
+            return _TESTS_OF_TEXT.get(target.kind, "parses")
         return "round_trip"
 
 

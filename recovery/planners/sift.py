@@ -7,6 +7,7 @@ from recovery.model.errors import Refused
 from recovery.model.partitions import Key, canonical, partition_labels
 from recovery.model.plan import KeyRule
 from recovery.model.table import Column
+from recovery.model.types import parse_type
 from recovery.planners.selection import users_sql
 from recovery.protocol.scanner import Piece, Scanner
 from recovery.protocol.workspace import Workspace, progress
@@ -90,6 +91,8 @@ class Sieve:
         """Far cheaper than `by_key`, and wrong only by saying yes."""
         names = [*rule.key, *(it.name for it in self._table.partition_columns if rule.scope == "partition")]
         key = list(dict.fromkeys(map(self._table.column, names)))
+        if any(parse_type(column.type).is_collated for column in key):  # a hash tells apart keys that are equal
+            return True
         rows = self._numbered(self.pieces + self.source, (), only=key)
         return bool(self._engine.query(self._engine.render("any_repeated_key", rows=rows, key=key)))
 

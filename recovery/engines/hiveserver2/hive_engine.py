@@ -96,7 +96,7 @@ class HiveEngine(ServerEngine):
             return Relation(identifier(view), self._columns(view))
         relation = self.render("server/subquery", select=select)
         nothing = self.render("limited", select=self.render("select_all", relation=relation), limit=0)
-        columns = [Column(name.removeprefix("r."), kind) for name, kind in client.connection().columns(nothing)]
+        columns = [Column(name.removeprefix("hr__r."), kind) for name, kind in client.connection().columns(nothing)]
         # A result's description doesn't say what a nested type holds. A table's does.
         if nested := [column for column in columns if column.type in ("array", "map", "struct", "union")]:
             sample = client.scratch_name()
