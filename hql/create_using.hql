@@ -1,5 +1,5 @@
 {% import "definition.hql" as definition %}
-CREATE TABLE {{ table.name | ident }} {{ definition.columns(table.all_columns) }}
+CREATE TABLE {{ table.name | ident }} {{ definition.columns(table.all_columns, defaults=true) }}
 USING {{ table.provider | ident }}
 {% if table.options %}
 OPTIONS ({{ table.options | properties }})

@@ -3,6 +3,9 @@
 
 {% macro file_name() %}input_file_name(){% endmacro %}
 
+{# Spark answers a filter that the user has cached from memory, where rows don't know their files. #}
+{% macro uncached(condition) %}({{ condition }}) AND 'hr' = 'hr'{% endmacro %}
+
 {% macro try_cast(value, type) %}try_cast({{ value }} AS {{ "string" if type.kind in ("char", "varchar") else type }}){% endmacro %}
 
 {# A table of literals. #}

@@ -1,4 +1,4 @@
-INSERT INTO TABLE {{ table.name | ident }}{% if table.partition_columns %} PARTITION ({{ table.partition_columns | idents }}){% endif %}
+INSERT INTO TABLE {{ table.name | qualified }}{% if table.partition_columns %} PARTITION ({{ table.partition_columns | idents }}){% endif %}
 
 SELECT {{ table.all_columns | idents }} FROM (
 {{ select }}

@@ -8,7 +8,7 @@ SELECT
   {{ dialect.partition_value(column) }} AS {{ column | ident }},
 {% endfor %}
   {{ dialect.file_name() }} AS hr__file
-FROM {{ table.name | ident }}
+FROM {{ table.name | qualified }}
 {% if in_partitions %}
-WHERE {{ in_partitions }}
+WHERE {{ dialect.uncached(in_partitions) }}
 {% endif %}

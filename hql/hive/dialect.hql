@@ -5,6 +5,8 @@
 
 {% macro file_name() %}INPUT__FILE__NAME{% endmacro %}
 
+{% macro uncached(condition) %}{{ condition }}{% endmacro %}
+
 {# Hive's CAST gives NULL where it fails. #}
 {% macro try_cast(value, type) %}CAST({{ value }} AS {{ "string" if type.kind in ("char", "varchar") else type }}){% endmacro %}
 

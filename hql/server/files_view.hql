@@ -1,1 +1,2 @@
-CREATE OR REPLACE TEMPORARY VIEW {{ view }} USING binaryFile OPTIONS (path {{ glob | literal }}, recursiveFileLookup 'true')
+CREATE OR REPLACE TEMPORARY VIEW {{ view }} USING {{ format }}
+OPTIONS (path {{ glob | literal }}, recursiveFileLookup 'true', mergeSchema 'true')

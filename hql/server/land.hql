@@ -1,2 +1,2 @@
-CREATE TABLE {{ name | ident }} USING parquet LOCATION {{ location | literal }} AS
+CREATE TABLE {{ name | qualified }} USING parquet LOCATION {{ location | literal }} AS
 {{ select }}

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from recovery.engines.hql import render
+from recovery.model.access import Access
 from recovery.model.commit import Commit
+from recovery.model.errors import EngineFailure
 from recovery.model.files import Listing
 from recovery.model.partitions import Key, Partition
-from recovery.model.table import Column, Table, TableName
+from recovery.model.table import Column, Format, Table, TableName
 
 Row = tuple[Any, ...]
 DOCUMENT_NAME = "record.json"
+SEAL = "_temporary"  # a file where a job would make its staging directory stops even a superuser's job
 
 
 def is_marker(name: str) -> bool:
-    """Whether a file is a job's marker or a checksum, and so holds no rows."""
-    return name == "_SUCCESS" or (name.startswith(".") and name.endswith(".crc"))
+    """Whether a file is a job's marker, a seal or a checksum, and so holds no rows."""
+    return name in ("_SUCCESS", SEAL) or (name.startswith(".") and name.endswith(".crc"))
 
 
 class Files(ABC):
@@ -40,12 +43,34 @@ class Files(ABC):
         """Moves each file to its target path, making directories. It never replaces another file."""
 
     @abstractmethod
-    def copy(self, copies: Sequence[tuple[str, str]]) -> None:
-        """Like `move`, but the source stays. A target appears whole or not at all."""
+    def copy(self, copies: Sequence[tuple[str, str]], may_link: bool = True) -> None:
+        """Like `move`, but the source stays. A target appears whole or not at all, with its source's access.
+
+        A hard link costs nothing, but whoever writes over the source in place changes it too.
+        """
 
     @abstractmethod
     def make_directories(self, models: Mapping[str, str | None]) -> None:
         """Each missing directory gets the group, mode and ACL of its model. So do parents that have no model."""
+
+    def access(self, paths: Collection[str]) -> dict[str, Access]:
+        """Of those that exist, where the file system has modes and the engine can read them."""
+        return {}
+
+    def set_access(self, wanted: Mapping[str, Access]) -> None:  # noqa: B027
+        """For paths of this user's own. If it can't be given the group, its own group gets no more than everyone."""
+
+    def existing(self, directories: Collection[str]) -> Sequence[str]:
+        return [directory for directory, listing in self.list(directories).items() if listing]
+
+    def real_paths(self, paths: Collection[str]) -> dict[str, str]:
+        """With symbolic links followed, where the engine can."""
+        return {path: path for path in paths}
+
+    def same_bytes(self, pairs: Sequence[tuple[str, str]]) -> Sequence[bool]:
+        """False also where it can't be told."""
+        known = self.checksums({path for pair in pairs for path in pair})
+        return [one in known and known[one] == known.get(other) for one, other in pairs]
 
     def read_only(self, directories: Collection[str]) -> Sequence[str]:
         """Of the directories, or of a missing one's nearest parent, those known to be closed to this user's moves."""
@@ -83,7 +108,7 @@ class Files(ABC):
 
 @dataclass(frozen=True)
 class Relation:
-    """A user's source, ready to stand after FROM."""
+    """A user's source or some files, ready to stand after FROM."""
 
     sql: str
     columns: tuple[Column, ...]
@@ -96,6 +121,8 @@ class Engine(ABC):
     files: Files
     switches_atomically: bool  # `relocate` is one metastore transaction
     counts_from_footers = True  # of Parquet and ORC files, without reading their rows
+    opens_files = True  # by path, with the columns that they hold themselves
+    restates_columns = False  # a partition that it changes gets the table's column types
     log: list[str]  # the statements that changed something, as HQL
 
     # Sessions
@@ -137,6 +164,17 @@ class Engine(ABC):
     def path_of(self, input_file_name: str) -> str:
         """The path of a file, from what the `file_name` macro gives for its rows."""
 
+    def reads_as_hive(self, table: Table) -> bool:
+        """Whether the table's files are read by Hive's own classes."""
+        return table.format == "text" and not table.provider
+
+    def open_files(self, format: Format, paths: Sequence[str]) -> list[Relation]:
+        """Relations that between them hold these files' rows, under the files' own columns. Text gives its lines.
+
+        It fails for files whose types disagree.
+        """
+        raise EngineFailure("This server can't read a file apart from its table.", "connect through Spark")
+
     @abstractmethod
     def bind(self, source: Any) -> Relation:
         """Takes a SELECT, or a DataFrame where the engine has them, without running it."""
@@ -144,6 +182,9 @@ class Engine(ABC):
     @abstractmethod
     def reads(self, source: Relation, table: Table) -> bool:
         """Whether the source may read the table."""
+
+    def freshen(self, source: Relation, table: Table) -> None:  # noqa: B027
+        """Makes a source that reads the table see it as it is now, and not as it was once listed or cached."""
 
     @abstractmethod
     def write(self, stage: Table, select: str, measures: Sequence[str], tag: str, repeatable: bool) -> Row:
@@ -182,6 +223,10 @@ class Engine(ABC):
     def partitions(self, table: Table, keys: Collection[Key]) -> dict[Key, Partition]:
         """Those of `keys` that are registered now."""
 
+    def partition_locations(self, table: Table) -> list[str]:
+        """One for each partition, in any order, and in as few calls as the engine allows."""
+        return [entry.location for entry in self.partitions(table, self.partition_keys(table)).values()]
+
     @abstractmethod
     def relocate(self, table: Table, locations: Mapping[Key, str]) -> None: ...
 
@@ -203,6 +248,12 @@ class Engine(ABC):
 
     def create_table(self, table: Table) -> None:
         self.execute(self.render("create_using" if table.provider else "create_table", table=table))
+
+    def complete_table(self, table: Table) -> None:
+        """Gives a table the parts of its definition that `create_table` can't spell. It may be called again."""
+        for column in table.columns if table.provider else ():
+            if column.default != column.if_absent:
+                self.execute(self.render("set_default", table=table, column=column))
 
     @abstractmethod
     def can_twin(self, table: Table) -> bool:

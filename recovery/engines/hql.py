@@ -13,6 +13,7 @@ from recovery.model.partitions import NULL_VALUE, Key
 from recovery.model.table import Column, Table, TableName
 from recovery.model.types import parse_type
 
+HIVE_CATALOG = "spark_catalog"
 # Both engines replace ${…} even inside a literal, and beeline cuts a script at ; even there.
 _UNSAFE_IN_LITERAL = re.compile(r"[\x00-\x1f\x7f;]|(?<=\$)\{")
 # They would make a scratch table own files, follow a directory, or claim to be another table.
@@ -38,6 +39,11 @@ def identifier(name: str | TableName | Column) -> str:
     return "`" + text.replace("`", "``") + "`"
 
 
+def qualified(name: TableName) -> str:
+    """Spark's name for a table of the metastore, whichever catalog is current."""
+    return f"{HIVE_CATALOG}.{identifier(name)}"
+
+
 def _identifiers(names: Iterable[str | Column]) -> str:
     return ", ".join(map(identifier, names))
 
@@ -58,7 +64,7 @@ def _properties(properties: Mapping[str, str]) -> str:
     return ", ".join(f"{literal(name)} = {literal(value)}" for name, value in properties.items())
 
 
-def _inherited(properties: Mapping[str, str]) -> dict[str, str]:
+def inherited(properties: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in properties.items() if not _NOT_INHERITED.fullmatch(name.lower())}
 
 
@@ -82,12 +88,13 @@ def _environment(dialect: str) -> Environment:
     environment.filters.update(
         ident=identifier,
         idents=_identifiers,
+        qualified=qualified if dialect == "spark" else identifier,
         literal=literal,
         verbatim=verbatim,
         spec=partial(_partition_spec, verbatim),
         filter_spec=partial(_partition_spec, literal),
         properties=_properties,
-        inherited=_inherited,
+        inherited=inherited,
         type=parse_type,
         odd_number=_odd_number,
     )

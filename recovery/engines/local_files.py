@@ -13,7 +13,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from recovery.engines.contracts import DOCUMENT_NAME, Files, is_marker
+from recovery.engines.contracts import DOCUMENT_NAME, SEAL, Files, is_marker
+from recovery.model.access import Access
 from recovery.model.errors import EngineFailure
 from recovery.model.files import DataFile, Listing, is_hidden
 
@@ -46,14 +47,27 @@ class LocalFiles(Files):
             _unlink(source)
 
     @_explained()
-    def copy(self, copies: Sequence[tuple[str, str]]) -> None:
+    def copy(self, copies: Sequence[tuple[str, str]], may_link: bool = True) -> None:
         for source, target in copies:
-            _duplicate(_local(source), _local(target))
+            _duplicate(_local(source), _local(target), may_link=may_link)
 
     @_explained()
     def make_directories(self, models: Mapping[str, str | None]) -> None:
         for directory, like in sorted(models.items()):
             _make_like(_local(directory), _local(like) if like else None)
+
+    @_explained()
+    def access(self, paths: Collection[str]) -> dict[str, Access]:
+        return {path: _access(_local(path)) for path in paths if _local(path).exists()}
+
+    @_explained()
+    def set_access(self, wanted: Mapping[str, Access]) -> None:
+        for path, access in wanted.items():
+            _set_access(_local(path), access)
+
+    @_explained()
+    def real_paths(self, paths: Collection[str]) -> dict[str, str]:
+        return {path: f"file:{os.path.realpath(_local(path))}" for path in paths}
 
     @_explained()
     def read_only(self, directories: Collection[str]) -> Sequence[str]:
@@ -64,6 +78,7 @@ class LocalFiles(Files):
     def seal(self, directories: Collection[str]) -> None:
         for directory in map(_local, directories):
             with suppress(FileNotFoundError, PermissionError):  # only its owner can; `check` finds late files
+                (directory / SEAL).touch()
                 directory.chmod(directory.stat().st_mode & ~_WRITABLE)
 
     @_explained()
@@ -81,7 +96,7 @@ class LocalFiles(Files):
         for directory in directories:
             for path, _, _ in os.walk(_local(directory), topdown=False):
                 names = os.listdir(path)
-                if all(map(is_marker, names)):
+                if all(is_marker(name) and not Path(path, name).is_dir() for name in names):
                     for name in names:
                         _unlink(Path(path, name))
                     with suppress(OSError):  # someone has just written there, or its parent is sealed
@@ -129,7 +144,7 @@ def _list(directory: Path) -> Listing | None:
         modified = directory.stat().st_mtime_ns // 1_000_000
         entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
     except (FileNotFoundError, NotADirectoryError):
-        return None
+        return Listing(is_file=True) if directory.is_file() else None
     for entry in entries:
         with suppress(FileNotFoundError):  # it left since the listing
             if entry.is_dir():
@@ -147,23 +162,34 @@ def _is_duplicate(source: Path, target: Path) -> bool:
     return source.samefile(target) or _checksum(source) == _checksum(target)
 
 
-def _duplicate(source: Path, target: Path, replace: bool = False) -> None:
+def _duplicate(source: Path, target: Path, replace: bool = False, may_link: bool = True) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if replace:
         target.unlink(missing_ok=True)
     elif not target.exists():
         _sidecar(target).unlink(missing_ok=True)  # a stale one would make the new file unreadable
+    if may_link and _linked(source, target):
+        return
+    draft = target.with_name(f".{uuid.uuid4().hex}")
+    draft.touch(0o600)
+    shutil.copyfile(source, draft)
+    facts = source.stat()
+    os.utime(draft, ns=(facts.st_atime_ns, facts.st_mtime_ns))
+    _set_access(draft, _access(source))
+    if target.exists():
+        draft.unlink()
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
+    draft.rename(target)
+
+
+def _linked(source: Path, target: Path) -> bool:
     try:
         os.link(source, target)
     except OSError as error:
         if error.errno not in (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP):
             raise
-        draft = target.with_name(f".{uuid.uuid4().hex}")
-        shutil.copy2(source, draft)
-        if target.exists():
-            draft.unlink()
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target)) from None
-        draft.rename(target)
+        return False
+    return True
 
 
 def _unlink(path: Path) -> None:
@@ -186,19 +212,32 @@ def _make_like(directory: Path, like: Path | None) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         return
     _make_like(directory.parent, like)
-    model = like.stat()
     directory.mkdir(0o700, exist_ok=True)
-    mode = stat.S_IMODE(model.st_mode) | stat.S_IRWXU
+    _set_access(directory, _access(like).for_directory())
+
+
+def _access(path: Path) -> Access:
+    facts, acl = path.stat(), []
+    for name in _ACLS:
+        with suppress(OSError, AttributeError):  # it has none
+            acl.append(f"{name}={os.getxattr(path, name).hex()}")
+    return Access(stat.S_IMODE(facts.st_mode), str(facts.st_uid), str(facts.st_gid), tuple(acl))
+
+
+def _set_access(path: Path, access: Access) -> None:
     try:
-        os.chown(directory, model.st_uid if os.geteuid() == 0 else -1, model.st_gid)
+        os.chown(path, int(access.owner) if os.geteuid() == 0 else -1, int(access.group))
     except PermissionError:
-        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # our own group gets no more than everyone does
-    for acl in _ACLS:
+        access = access.under_another_group()
+    for name in _ACLS:
         with suppress(OSError, AttributeError):  # it inherited none
-            os.removexattr(directory, acl)
-        with suppress(OSError, AttributeError):  # its model has none
-            os.setxattr(directory, acl, os.getxattr(like, acl))
-    directory.chmod(mode)
+            os.removexattr(path, name)
+    for name, _, value in (entry.partition("=") for entry in access.acl):
+        try:
+            os.setxattr(path, name, bytes.fromhex(value))
+        except OSError:  # without its ACL, the group's bits would let the whole group in
+            access = access.under_another_group()
+    path.chmod(access.mode)
 
 
 def _checksum(path: Path) -> str:

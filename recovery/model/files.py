@@ -1,5 +1,6 @@
 """Files, directories, and the spelling of their paths."""
 
+import posixpath
 import re
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -9,6 +10,7 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 RUN_MARK = re.compile(r"[.-]hr[0-9a-f]{8}")
 TRASH = "_trash"  # where SQL gathers files to delete them
 _RENAMED = re.compile(r"-hr[0-9a-f]{8}")
+_ROOT = re.compile(r"^[^:/]*:(//[^/]*)?")
 _SPARK_BUCKET = re.compile(r"_\d{5}$")
 
 
@@ -60,6 +62,7 @@ class Listing:
     files: tuple[DataFile, ...] = ()  # those that engines read, by name
     directories: tuple[str, ...] = ()  # hidden ones too
     modified: int | None = None
+    is_file: bool = False  # the path is no directory, so it holds nothing
 
 
 def is_hidden(name: str) -> bool:
@@ -79,6 +82,30 @@ def path_of_uri(uri: str) -> str:
 def split_path(path: str) -> tuple[str, str]:
     directory, _, name = path.rpartition("/")
     return directory, name
+
+
+def parents_of(path: str) -> list[str]:
+    """Nearest first, without the file system's root."""
+    parents = []
+    while "/" in _ROOT.sub("", path).lstrip("/"):
+        parents.append(path := split_path(path)[0])
+    return parents
+
+
+def bare_path(path: str) -> str:
+    """Without the scheme, host and port, which an engine may spell otherwise than the metastore does."""
+    return _ROOT.sub("", path)
+
+
+def is_object_store(path: str) -> bool:
+    """They make up a directory's mode and time."""
+    return bool(re.match(r"s3[an]?:|gs:|oss:|cosn?:|wasbs?:", path))
+
+
+def place_of(path: str) -> str:
+    """Equal for spellings that may mean one directory. A bucket tells places apart, but a cluster has many names."""
+    root = found[0] if is_object_store(path) and (found := _ROOT.match(path)) else ""
+    return root.partition(":")[2].lower() + posixpath.normpath(bare_path(path) or "/")
 
 
 def is_within(path: str, directory: str) -> bool:

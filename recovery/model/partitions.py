@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
 from recovery.model.files import DataFile
-from recovery.model.table import Table
+from recovery.model.table import Column, Table
 from recovery.model.types import EXACT_NUMBERS, parse_type
 
 # A partition's values, spelled as the metastore has them. A table with no partition columns has the one key ().
@@ -22,7 +22,11 @@ class Partition:
     key: Key
     location: str
     created: int | None = None  # seconds since 1970
+    # How it is read, which may differ from how the table is now. None where the engine doesn't tell.
     serde: str | None = None
+    input_format: str | None = None
+    options: dict[str, str] | None = None
+    columns: tuple[Column, ...] | None = None
 
 
 @dataclass(frozen=True)

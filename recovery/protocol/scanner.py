@@ -1,13 +1,12 @@
 """Reads a table file by file: how many rows each has, and their fingerprint."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from recovery.engines.contracts import Engine
 from recovery.model.errors import Stale
-from recovery.model.files import DataFile, normal_path, split_path
+from recovery.model.files import DataFile, bare_path, normal_path, split_path
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import Key, PartitionState, canonical, key_of_directory, partition_label
 from recovery.model.table import Column, Table
@@ -72,11 +71,11 @@ class Scanner:
         self, states: Sequence[PartitionState], found: dict[str, Fingerprint], fingerprinted: bool = True
     ) -> list[Piece]:
         """Matches what a scan found with what was listed, oldest file first."""
-        listed = {_bare(state.directory): (state, {file.name: file for file in state.files}) for state in states}
+        listed = {bare_path(state.directory): (state, {file.name: file for file in state.files}) for state in states}
         pieces = []
         for label, content in found.items():
             directory, name = split_path(self.path_of(label))
-            state, files = listed.get(_bare(directory), (None, {}))
+            state, files = listed.get(bare_path(directory), (None, {}))
             if state is None and self._is_twin(directory, states):
                 continue
             if state is None or name not in files:
@@ -87,9 +86,8 @@ class Scanner:
         return oldest_first(pieces)
 
     def path_of(self, label: str) -> str:
-        """Hive's text reader gives a path as it is, in Spark too, where other readers give a URI."""
-        by_hive = self.table.format == "text" and not self.table.provider
-        return normal_path(label) if by_hive else self.engine.path_of(label)
+        """Hive's readers give a path as it is, in Spark too, where other readers give a URI."""
+        return normal_path(label) if self.engine.reads_as_hive(self.table) else self.engine.path_of(label)
 
     def _is_twin(self, directory: str, states: Sequence[PartitionState]) -> bool:
         """A scan of month=07 gives the rows of month=7 too."""
@@ -103,8 +101,3 @@ class Scanner:
         for key in sorted(keys):
             groups[key[:-1]].append(key[-1])
         return self.engine.render("in_partitions", columns=self.table.partition_columns, groups=groups)
-
-
-def _bare(path: str) -> str:
-    """The engine may spell the file system's host and port otherwise than the metastore does."""
-    return re.sub(r"^[^:/]*:(//[^/]*)?", "", path)

@@ -58,6 +58,8 @@ def _finish(workspace: Workspace, commit: Commit, observed: Observation) -> Clos
     workspace.files.prune([it.before.directory for it in commit.changes if it.key and not todo[it.key].location])
     workspace.files.prune([f"{it.before.directory}/{name}" for it in commit.changes for name in it.flattened])
     if now := engine.describe(table.name):
+        if commit.creates_table:
+            engine.complete_table(table)
         if commit.backup:
             _make_backup(workspace, commit, replace(now, name=commit.backup))
         engine.refresh(now, [key for key, duty in todo.items() if duty.location])

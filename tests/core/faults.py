@@ -7,9 +7,10 @@ from datetime import timedelta
 from recovery import EngineFailure, Warehouse
 
 NOT_OPERATIONS = {"render", "path_of", "close", "prepare", "current_database", "check_privileges", "bind", "reads"}
+NOT_OPERATIONS |= {"reads_as_hive", "freshen"}
 CHANGES = {"move", "copy", "make_directories", "seal", "delete", "prune", "write_document", "write", "relocate"}
 CHANGES |= {"add_partitions", "drop_partitions", "copy_partitions", "refresh", "rename", "drop_table", "create_like"}
-CHANGES |= {"create_table", "create_twin", "create_marker", "update_marker"}
+CHANGES |= {"create_table", "create_twin", "complete_table", "set_access", "create_marker", "update_marker"}
 NO_PROCESS = str(2**30)
 
 

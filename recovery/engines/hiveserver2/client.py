@@ -11,7 +11,7 @@ from typing import Any
 
 from recovery.engines.hiveserver2.address import Address
 from recovery.engines.hiveserver2.connection import Connection, Row, Server
-from recovery.engines.hql import render
+from recovery.engines.hql import HIVE_CATALOG, render
 from recovery.model.errors import RecoveryError
 from recovery.model.table import TableName
 
@@ -28,6 +28,7 @@ class Site:
     settings: Mapping[str, str]
     current_database: str
     scratch_database: str | None
+    other_catalog: tuple[str, ...] = ()  # the catalog and namespace that a Spark session starts in, if not Hive's
     last_database: str | None = None  # of the table that was last worked on
 
 
@@ -94,6 +95,8 @@ class Client:
     def _connect(self) -> Connection:
         connection = Connection(self.site.address)
         try:
+            if self.site.other_catalog:
+                connection.execute(self.render("server/use", names=[HIVE_CATALOG]))
             for name, value in self.site.settings.items():
                 try:
                     connection.execute(self.render("server/set", name=name, value=value))

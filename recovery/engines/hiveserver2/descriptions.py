@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from recovery.engines.hiveserver2.connection import Row
 from recovery.model.table import Column
@@ -54,6 +54,11 @@ def from_spark(rows: Sequence[Row]) -> Description:
             section = section if first == "# col_name" else first
         elif first and section in ("", "# Partition Information"):
             (found.partition_columns if section else found.columns).append(Column(first, second, third or None))
+        elif first and section == "# Column Default Values":
+            # It doesn't tell the default that a column was added with, which is most often its present one.
+            found.columns = [
+                replace(it, default=third, if_absent=third) if it.name == first else it for it in found.columns
+            ]
         elif first and section.startswith(("# Detailed", "# Storage")):
             found.facts.setdefault(first, second)  # a partition's come before its table's
     partition_names = {column.name for column in found.partition_columns}

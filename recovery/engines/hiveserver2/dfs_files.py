@@ -5,13 +5,16 @@ import threading
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import filterfalse, pairwise
 
-from recovery.engines.contracts import is_marker
+from recovery.engines.contracts import SEAL, is_marker
 from recovery.engines.hiveserver2 import globs
 from recovery.engines.hiveserver2.client import Client
 from recovery.engines.hiveserver2.hive_files import LineFiles, directory_time
+from recovery.model.access import Access
 from recovery.model.errors import EngineFailure, InvalidQuery, Refused
-from recovery.model.files import DataFile, Listing, is_hidden, split_path
+from recovery.model.files import DataFile, Listing, is_hidden, is_object_store, parents_of, split_path
 
 _ODD = re.compile(r"""[\x00-\x20"'\\*?\[\]{},;$]""")
 _UNSPELLABLE = re.compile(r"""[\x00-\x20"';$]""")
@@ -36,13 +39,13 @@ class DfsFiles(LineFiles):
         listings = {}
         for directory, it in self._entries(directories).items():
             visible = tuple(file for file in it.files if not is_hidden(file.name)) if it else ()
-            listings[directory] = it and Listing(visible, it.directories, it.modified)
+            listings[directory] = it and replace(it, files=visible)
         return listings
 
     def move(self, moves: Sequence[tuple[str, str]]) -> None:
         self._place(self._still_to_move(moves))
 
-    def copy(self, copies: Sequence[tuple[str, str]]) -> None:
+    def copy(self, copies: Sequence[tuple[str, str]], may_link: bool = True) -> None:
         """By way of a hidden directory, since readers would see the half-written file that -cp makes."""
         routes: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         for source, target in copies:
@@ -50,24 +53,38 @@ class DfsFiles(LineFiles):
         for (_, directory), targets in routes.items():
             drafts = f"{_plain_ancestor(directory)}/_drafts-{uuid.uuid4().hex[:8]}"
             self._dfs("-mkdir", "-p", drafts)
+            self._dfs("-chmod", "700", drafts)
             for some in _some_at_a_time([*targets]):
                 self._dfs("-cp", "-pt", *map(_glob, some), drafts)
-            self._place([(f"{drafts}/{split_path(source)[1]}", target) for source, target in targets.items()])
+            copied = {source: f"{drafts}/{split_path(source)[1]}" for source in targets}
+            self.set_access({copied[source]: it for source, it in self._access(targets).items()})
+            self._place([(copied[source], target) for source, target in targets.items()])
             self._dfs("-rmdir", drafts)
 
     def make_directories(self, models: Mapping[str, str | None]) -> None:
         deepest_first = sorted(models, reverse=True)  # so that the nearest model wins
-        lineages = {path: models[directory] for directory in deepest_first for path in _lineage(directory)}
+        lineages = {
+            path: models[directory] for directory in deepest_first for path in (directory, *parents_of(directory))
+        }
         there = self._entries({*lineages, *filter(None, models.values())}, children=False)
         missing = sorted(path for path in lineages if not there[path])
         plain = {path: lineages[path] for path in missing if not _ODD.search(path)}
-        accesses = {like: self._access(like) for like in set(plain.values()) if like and there[like]}
+        accesses = self._access({like for like in plain.values() if like and there[like]})
         for some in _some_at_a_time([*plain]):
             self._dfs("-mkdir", "-p", *some)
-        for access in filter(None, set(accesses.values())):
-            for some in _some_at_a_time([path for path, like in plain.items() if accesses.get(like or "") == access]):
-                self._grant(some, *access)
+        self.set_access({path: it.for_directory() for path, like in plain.items() if (it := accesses.get(like or ""))})
         super().make_directories({path: None for path in missing if path in models and _ODD.search(path)})
+
+    def access(self, paths: Collection[str]) -> dict[str, Access]:
+        return self._access([path for path, listing in self._entries(paths, children=False).items() if listing])
+
+    def set_access(self, wanted: Mapping[str, Access]) -> None:
+        for access in set(wanted.values()):
+            for some in _some_at_a_time([path for path, it in wanted.items() if it == access]):
+                self._grant([*map(_glob, some)], access)
+
+    def existing(self, directories: Collection[str]) -> Sequence[str]:
+        return [path for path, listing in self._entries(directories, children=False).items() if listing]
 
     def read_only(self, directories: Collection[str]) -> Sequence[str]:
         """Old versions of dfs can't ask, so this tries a hidden file."""
@@ -88,7 +105,11 @@ class DfsFiles(LineFiles):
         return True
 
     def seal(self, directories: Collection[str]) -> None:
-        """Left open: the server's own user would have to unseal it for each move. `check` finds late files."""
+        """Its mode stays: the server's own user would have to open it again for each move."""
+        present = self._entries([path for path in directories if not _ODD.search(path)])
+        unsealed = [path for path, it in present.items() if it and SEAL not in it.directories]
+        for some in _some_at_a_time(unsealed):
+            self._dfs("-touchz", *(f"{path}/{SEAL}" for path in some))
 
     def checksums(self, paths: Collection[str]) -> dict[str, str]:
         found = {}
@@ -161,25 +182,30 @@ class DfsFiles(LineFiles):
     def renames_into(self, directory: str) -> bool:
         return not _ODD.search(directory)
 
-    def _access(self, directory: str) -> tuple[str, ...]:
-        """Its group, mode and ACL, or nothing if its file system has no groups."""
-        lines = self._dfs("-getfacl", _glob(directory))
-        group = next((line.removeprefix("# group:").strip() for line in lines if line.startswith("# group:")), "")
-        entries = [line.split()[0] for line in lines if line.strip() and not line.startswith("#")]
-        return (group, *entries) if group else ()
+    def _access(self, paths: Collection[str]) -> dict[str, Access]:
+        """Of paths that exist."""
+        found = {}
+        for some in _some_at_a_time([*filterfalse(is_object_store, paths)]):
+            for _ in range(_TRIES):  # another client's dfs can take lines from ours
+                lines = self._dfs("-getfacl", *map(_glob, some))
+                if sum(line.startswith(("# file:", "other::")) for line in lines) == 2 * len(some):
+                    break
+            else:
+                raise EngineFailure(f"The server's account of who may read {some[0]} is garbled.", "run it again")
+            starts = [number for number, line in enumerate(lines) if line.startswith("# file:")]
+            for path, (start, end) in zip(some, pairwise([*starts, len(lines)]), strict=True):
+                if access := _read_access(lines[start:end]):
+                    found[path] = access
+        return found
 
-    def _grant(self, directories: Sequence[str], group: str, *entries: str) -> None:
-        plain = {entry[0]: entry[-3:] for entry in entries if re.match(r"(group|other)::", entry)}
+    def _grant(self, paths: Sequence[str], access: Access) -> None:
         try:
-            self._dfs("-chgrp", group, *directories)
-        except EngineFailure:  # we aren't in that group, so our own gets no more than everyone does
-            entries = tuple(f"group::{plain['o']}" if it.startswith("group::") else it for it in entries)
-            plain["g"] = plain["o"]
-        if len(entries) > 3:
-            self._dfs("-setfacl", "--set", ",".join(entries), *directories)
-        else:
-            digits = (sum(bit for bit, sign in zip((4, 2, 1), plain[who], strict=True) if sign != "-") for who in "go")
-            self._dfs("-chmod", "7" + "".join(map(str, digits)), *directories)
+            self._dfs("-chgrp", access.group, *paths)
+        except EngineFailure:  # we aren't in that group
+            access = access.under_another_group()
+        if access.acl:
+            self._dfs("-setfacl", "--set", ",".join(access.acl), *paths)
+        self._dfs("-chmod", f"{access.mode:03o}", *paths)
 
     def _entries(self, directories: Collection[str], children: bool = True) -> dict[str, Listing | None]:
         """With hidden files. A failed dfs gives no reason, so each glob also matches the root, and fails only in an
@@ -221,8 +247,10 @@ class DfsFiles(LineFiles):
 
 
 def _listing(directory: str, lines: Sequence[Sequence[str]]) -> Listing | None:
-    if not lines or lines[0][0] != "directory":
+    if not lines:
         return None
+    if lines[0][0] != "directory":
+        return Listing(is_file=True)
     files = (
         DataFile(name, int(size), int(time), None, owner)
         for kind, size, time, owner, name in lines[1:]
@@ -241,11 +269,16 @@ def _glob(path: str) -> str:
     return _UNSPELLABLE.sub(lambda _: "[^!#%&(-:<-\uffff]", globs.escaped(path))
 
 
-def _lineage(path: str) -> Iterator[str]:
-    """It, and each of its parents below the file system's root."""
-    yield path
-    while "/" in globs.split_root(path)[1]:
-        yield (path := split_path(path)[0])
+def _read_access(lines: Sequence[str]) -> Access | None:
+    """From what -getfacl prints for one path. None if its file system has no groups."""
+    facts = {name: value.strip() for line in lines for name, _, value in [line.partition(":")]}
+    entries = tuple(line.split()[0] for line in lines if line.strip() and not line.startswith("#"))
+    plain = {entry.partition("::")[0]: entry[-3:] for entry in entries if "::" in entry}
+    if not facts.get("# group"):
+        return None
+    signs = plain["user"] + plain.get("mask", plain["group"]) + plain["other"]
+    mode = int("".join("0" if sign == "-" else "1" for sign in signs), 2)
+    return Access(mode, facts["# owner"], facts["# group"], entries if len(entries) > 3 else ())
 
 
 def _plain_ancestor(path: str) -> str:

@@ -7,16 +7,20 @@ from recovery.engines.hiveserver2.connection import Connection
 from recovery.engines.hiveserver2.dfs_files import DfsFiles, allows_dfs
 from recovery.engines.hiveserver2.hive_files import LineFiles
 from recovery.engines.hiveserver2.spark_files import BinaryFiles
-from recovery.engines.hql import render
+from recovery.engines.hql import HIVE_CATALOG, render
 from recovery.model.settings import Settings
 
 
 def connect(url: str, settings: Settings) -> Engine:
     with Connection(url) as first:
         server, ((database,),) = first.server, first.query(render("server/current_database"))
-    on_spark = server.dialect == "spark"
+        on_spark = server.dialect == "spark"
+        ((catalog,),) = first.query(render("server/current_catalog")) if on_spark else [(HIVE_CATALOG,)]
+    other_catalog = () if catalog == HIVE_CATALOG else (catalog, *filter(None, database.split(".")))
+    database = "default" if other_catalog else database
     scratch = settings.scratch_database and settings.scratch_database.lower()
-    site = Site(first.address, server, (spark_engine if on_spark else hive_engine).SETTINGS, database, scratch)
+    session_settings = (spark_engine if on_spark else hive_engine).SETTINGS
+    site = Site(first.address, server, session_settings, database, scratch, other_catalog)
     shared = Client(site, lasting=True)
     if on_spark:
         return spark_engine.SparkThriftEngine(shared, shared, BinaryFiles)

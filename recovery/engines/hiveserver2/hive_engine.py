@@ -44,13 +44,14 @@ SETTINGS = _NEEDED_TO_WRITE | {
     "hive.typecheck.on.insert": "false",  # month='07' must not become month='7'
 }
 _STARTS_WITH_CTE = re.compile(r"(?:\s|--.*\n)*with\b", re.IGNORECASE)
+_PARTITION_IN_PLAN = re.compile(r"^ *partition values:$.*?^ *location ([^\n]*)", re.MULTILINE | re.DOTALL)
 _NOT_COPIED = ("EXTERNAL", "transient_lastDdlTime", "last_modified_by", "last_modified_time")
 _DEFAULT_NAME = "hive.exec.default.partition.name"
 
 
 class HiveEngine(ServerEngine):
     dialect = "hive"
-    counts_from_footers = False
+    counts_from_footers = opens_files = False
     _explain_mode = "DEPENDENCY"
 
     def prepare(self, table: Table) -> None:
@@ -161,10 +162,10 @@ class HiveEngine(ServerEngine):
     @contextmanager
     def _inside(self, database: str) -> Iterator[None]:
         """Hive 2 alters a partition of the table of that name in the current database, whichever was named."""
-        self._client.run("hive/use", database=database)
+        self._client.run("server/use", names=[database])
         yield
         with suppress(Refused):  # then no user's query can have named a table there
-            self._client.run("hive/use", database=self.current_database())
+            self._client.run("server/use", names=[self.current_database()])
 
     def _refresh(self, table: Table, key: Key) -> None:
         if found := self._described(table.name, table, key):
@@ -219,5 +220,16 @@ class HiveEngine(ServerEngine):
     def _partition(self, key: Key, described: Description) -> Partition:
         facts = described.facts
         return Partition(
-            key, normal_path(facts["Location"]), self._seconds(facts["CreateTime"]), facts["SerDe Library"]
+            key,
+            normal_path(facts["Location"]),
+            self._seconds(facts["CreateTime"]),
+            facts["SerDe Library"],
+            facts["InputFormat"],
+            described.options,
+            tuple(described.columns),
         )
+
+    def _planned_locations(self, table: Table) -> list[str]:
+        select = self.render("limited", select=self.render("select_table", name=table.name), limit=1)
+        plan = "\n".join(str(row[0]) for row in self._client.run("server/explain", mode="EXTENDED", statement=select))
+        return [normal_path(location) for location in _PARTITION_IN_PLAN.findall(plan)]

@@ -60,6 +60,10 @@ class LineFiles(SqlFiles):
                 self._known[directory] = facts, listing
         return listings
 
+    def existing(self, directories: Collection[str]) -> Sequence[str]:
+        """It leaves out a path that it could look at only by making it."""
+        return super().existing([*filter(is_uri, directories)])
+
     def document_names(self, directory: str) -> Sequence[str]:
         with self._pointed_at(directory) as porter:
             paths = [path for (path,) in self._client.run("hive/files_of_lines", name=porter)]

@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
@@ -13,12 +14,14 @@ from recovery.engines.hiveserver2.sql_files import SqlFiles
 from recovery.engines.hql import without_terminator
 from recovery.model.commit import Commit
 from recovery.model.errors import BadInput, EngineFailure, InvalidQuery, Refused, Stale
+from recovery.model.files import bare_path
 from recovery.model.partitions import Key, Partition, canonical, key_of_path, partition_label, partition_labels
 from recovery.model.table import Table, TableName
 
 _ABSENT = re.compile(r"not found|cannot be found|does not exist|NOT_FOUND", re.IGNORECASE)
 _TAKEN = re.compile(r"already exists|AlreadyExists")
 _PARTITIONS_PER_STATEMENT = 200
+_FEW_PARTITIONS = 3
 
 
 class ServerEngine(Engine):
@@ -42,6 +45,9 @@ class ServerEngine(Engine):
     def _partition(self, key: Key, described: Description) -> Partition: ...
 
     @abstractmethod
+    def _planned_locations(self, table: Table) -> list[str]: ...
+
+    @abstractmethod
     def _create_marker(self, name: TableName, properties: Mapping[str, str]) -> None: ...
 
     def session(self) -> Engine:
@@ -62,7 +68,7 @@ class ServerEngine(Engine):
         plan = "\n".join(str(row[0]) for row in rows).replace("`", "").lower()
         named = re.search(rf"\b{re.escape(table.name.database)}[.@]{re.escape(table.name.name)}\b", plan)
         # Spark's plan doesn't name the files that a query reads directly, so the query's own text is searched too.
-        return bool(named) or re.sub(r"^[^:/]*:(//[^/]*)?", "", table.location) in source.sql
+        return bool(named) or bare_path(table.location) in source.sql
 
     def check_commit(self, commit: Commit) -> None:
         """DROP PARTITION takes a filter: Hive compares typed values, and Spark takes a dot for any character."""
@@ -108,6 +114,15 @@ class ServerEngine(Engine):
         registered = set(self.partition_keys(table))
         described = {key: self._described(table.name, table, key) for key in keys if key in registered}
         return {key: self._partition(key, it) for key, it in described.items() if it}
+
+    def partition_locations(self, table: Table) -> list[str]:
+        """A query's plan names them all at once, where DESCRIBE takes a statement for each."""
+        keys = self.partition_keys(table)
+        if len(keys) > _FEW_PARTITIONS:
+            with suppress(InvalidQuery):  # a strict server plans no query of every partition
+                if len(planned := self._planned_locations(table)) == len(keys):
+                    return planned
+        return super().partition_locations(table)
 
     def relocate(self, table: Table, locations: Mapping[Key, str]) -> None:
         registered = set(self.partition_keys(table))

@@ -1,22 +1,26 @@
 """The engine for Spark's Thrift server, and for Kyuubi on Spark."""
 
 import logging
+import math
 import re
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from recovery.engines.contracts import Relation, Row
 from recovery.engines.definitions import interpret
+from recovery.engines.hiveserver2 import globs
 from recovery.engines.hiveserver2.descriptions import Description, from_spark
 from recovery.engines.hiveserver2.server_engine import ServerEngine
-from recovery.engines.hql import identifier
+from recovery.engines.hql import HIVE_CATALOG, qualified
 from recovery.model.commit import Commit
-from recovery.model.errors import Refused
+from recovery.model.errors import EngineFailure, Refused
 from recovery.model.files import normal_path, path_of_uri
-from recovery.model.partitions import Key, Partition, partition_labels
-from recovery.model.table import Buckets, Column, Table, TableName
+from recovery.model.partitions import NULL_VALUE, Key, Partition, partition_labels
+from recovery.model.table import Buckets, Column, Format, Table, TableName
 
 SETTINGS = {
     # A file that can't be read must fail a verification, not shorten it.
@@ -29,12 +33,18 @@ SETTINGS = {
     "spark.sql.hive.metastorePartitionPruningInSetThreshold": "100",
     "spark.sql.debug.maxToStringFields": "100000",  # or DESCRIBE cuts a wide struct short
     "spark.sql.legacy.skipTypeValidationOnAlterPartition": "true",  # month='07', and an int column's NULL partition
+    "spark.sql.legacy.notReserveProperties": "true",  # or a table with Hive's `owner` property can't be staged
+    "spark.sql.maxMetadataStringLength": "1000000000",  # or a plan cuts its list of directories short
     "hive.exec.dynamic.partition": "true",
     "hive.exec.dynamic.partition.mode": "nonstrict",
 }
 _ORC_CODEC = "spark.sql.orc.compression.codec"
+_ANSI = "spark.sql.ansi.enabled"
+_PARTITIONS_PER_INSERT = 700  # on average. A text table takes 1,000, by a limit that no session can raise.
+_DIRECTORIES_IN_PLAN = re.compile(r"Location: \w+\(\d+ paths\)\[(.*)\], PartitionFilters")
 _TRUSTED = '"BASIC_STATS":"true"'
 _REDACTED = "*********(redacted)"
+# What Spark itself redacts.
 _LOOKS_SECRET = re.compile(r"secret|password|token|access[.]?key", re.IGNORECASE)
 
 
@@ -45,9 +55,13 @@ class SparkThriftEngine(ServerEngine):
     def prepare(self, table: Table) -> None:
         super().prepare(table)
         self._client.run("server/refresh", name=table.name)
-        if not table.provider and table.format == "text" and any(it.type != "string" for it in table.partition_columns):
-            # Spark's Hive reader casts the NULL partition's name to its column's type.
-            self._client.run("server/set", name="spark.sql.ansi.enabled", value="false")
+
+    def query(self, sql: str) -> list[Row]:
+        return self._run_on(sql, lambda select: select)
+
+    def execute(self, sql: str) -> None:
+        self.log.append(sql)
+        self._client.connection().query(sql)
 
     def check_privileges(self, table: Table, vault: str, scratch_database: str) -> None:
         """Spark's EXPLAIN authorizes nothing, so this is a real ALTER, which changes nothing."""
@@ -59,8 +73,16 @@ class SparkThriftEngine(ServerEngine):
 
     def bind(self, source: Any) -> Relation:
         relation = self.render("server/subquery", select=self._select(source))
-        rows = self._client.run("server/describe_query", select=self.render("select_all", relation=relation))
-        return Relation(relation, tuple(Column(name, kind) for name, kind, _ in rows))
+        with self._in_users_catalog():
+            return self._described_relation(relation)
+
+    def open_files(self, format: Format, paths: Sequence[str]) -> list[Relation]:
+        relations = []
+        for some in globs.batches(paths):
+            view = f"hr_files_{uuid.uuid4().hex}"
+            self._client.run("server/files_view", view=view, format=format, glob=globs.any_of(some))
+            relations.append(self._described_relation(view))
+        return relations
 
     def write(self, stage: Table, select: str, measures: Sequence[str], tag: str, repeatable: bool) -> Row:
         client = self._client
@@ -70,8 +92,8 @@ class SparkThriftEngine(ServerEngine):
         if repeatable:
             return self._insert(stage, select, measures)
         landed, location = client.scratch_name(), f"{stage.location}-landed"
-        client.run("server/land", name=landed, location=location, select=select)
-        measured = self._insert(stage, self.render("select_all", relation=identifier(landed)), measures)
+        self._run_on(select, lambda rows: self.render("server/land", name=landed, location=location, select=rows))
+        measured = self._insert(stage, self.render("select_all", relation=qualified(landed)), measures)
         client.release(landed)
         self.files.empty(location)
         return measured
@@ -153,9 +175,56 @@ class SparkThriftEngine(ServerEngine):
         self._shared.run("server/create_marker", name=name, properties={**properties, **spelled})
 
     def _insert(self, stage: Table, select: str, measures: Sequence[str]) -> Row:
-        (measured,) = self._client.run("server/measure", select=select, measures=measures)
-        self._client.run("insert", table=stage, select=select)
+        (measured,) = self.query(self.render("server/measure", select=select, measures=measures))
+        selects = [select]
+        if stage.partition_columns and self.reads_as_hive(stage) and measured[0] > _PARTITIONS_PER_INSERT:
+            ((partitions,),) = self.query(self.render("server/count_partitions", table=stage, select=select))
+            shares = math.ceil(partitions / _PARTITIONS_PER_INSERT)
+            share_of = partial(self.render, "server/some_partitions", table=stage, select=select, shares=shares)
+            selects = [share_of(share=share) for share in range(shares)]
+        for some in selects:
+            self._run_on(some, lambda rows: self.render("insert", table=stage, select=rows))
         return measured
+
+    def _run_on(self, select: str, statement: Callable[[str], str]) -> list[Row]:
+        """Runs a statement around a SELECT that may hold users' SQL, in their catalog and under their ANSI mode."""
+        client = self._client
+        with self._in_users_catalog():
+            try:
+                return client.connection().query(statement(select))
+            except EngineFailure as error:
+                if "CAST_INVALID_INPUT" not in error.cause or NULL_VALUE not in error.cause:
+                    raise
+            # Spark's Hive reader casts the NULL partition's name to its column's type, which ANSI mode forbids.
+            # A view keeps the mode under which it was made, so turning that off now reaches only the reader.
+            client.run("server/temporary_view", view="hr_strict", select=select)
+            client.run("server/set", name=_ANSI, value="false")
+            try:
+                return client.connection().query(statement(self.render("select_all", relation="hr_strict")))
+            finally:
+                client.run("server/set", name=_ANSI, value="true")
+
+    @contextmanager
+    def _in_users_catalog(self) -> Iterator[None]:
+        if other := self._client.site.other_catalog:
+            self._client.run("server/use", names=other)
+        try:
+            yield
+        finally:
+            if other:
+                self._client.run("server/use", names=[HIVE_CATALOG])
+
+    def _described_relation(self, relation: str) -> Relation:
+        rows = self._client.run("server/describe_query", select=self.render("select_all", relation=relation))
+        return Relation(relation, tuple(Column(name, kind) for name, kind, _ in rows))
+
+    def _planned_locations(self, table: Table) -> list[str]:
+        if self.reads_as_hive(table):  # its plan names no directory
+            return []
+        select = self.render("server/every_partition", table=table)
+        ((plan,),) = self._client.run("server/explain", mode="", statement=select)
+        found = _DIRECTORIES_IN_PLAN.search(plan)
+        return [normal_path(location) for location in re.split(r", (?=\w+:/)", found[1])] if found else []
 
     def _also_dropped(self, table: Table, key: Key, others: Collection[Key]) -> Key | None:
         dotted = [column for column, value in zip(table.partition_columns, key, strict=True) if "." in value]
@@ -175,7 +244,8 @@ class SparkThriftEngine(ServerEngine):
     def _partition(self, key: Key, described: Description) -> Partition:
         facts = described.facts
         created = self._seconds(facts.get("Created Time"))
-        return Partition(key, self._location(facts["Location"]), created, facts.get("Serde Library"))
+        reading = facts.get("Serde Library"), facts.get("InputFormat"), described.options
+        return Partition(key, self._location(facts["Location"]), created, *reading)
 
 
 def _matched(key: Key, others: Collection[Key]) -> Key | None:

@@ -58,7 +58,7 @@ class BinaryFiles(SqlFiles):
         view = f"hr_files_{uuid.uuid4().hex}" if client.lasting else "hr_files"
         for tries_left in reversed(range(_TRIES)):
             try:
-                client.run("server/files_view", view=view, glob=globs.any_of(paths))
+                client.run("server/files_view", view=view, format="binaryFile", glob=globs.any_of(paths))
                 return client.run(f"server/{template}", view=view, **values) if template else []
             except EngineFailure as error:
                 if any(sign in error.cause for sign in _MISSING):

@@ -42,7 +42,7 @@ class SqlFiles(Files):
         for directory, sources in loads.items():
             self._load(sources, directory)
 
-    def copy(self, copies: Sequence[tuple[str, str]]) -> None:
+    def copy(self, copies: Sequence[tuple[str, str]], may_link: bool = True) -> None:
         if copies:
             raise Refused("Files can't be copied as they are through SQL.", NEEDS_FILE_ACCESS)
 
@@ -126,8 +126,7 @@ class SqlFiles(Files):
             return False
         if here.checksum or here.has_unique_name or "/retired/" in target:  # only its own run writes there
             return True
-        sums = self.checksums([source, target])
-        return source in sums and sums[source] == sums.get(target)
+        return self.same_bytes([(source, target)])[0]
 
     def _load(self, sources: Sequence[str], directory: str) -> None:
         names: dict[str, list[str]] = defaultdict(list)
@@ -171,15 +170,18 @@ def listings_of(directories: Collection[str], found: Iterable[tuple[str, DataFil
     asked = {globs.split_root(directory)[1]: directory for directory in directories}
     files: dict[str, dict[str, DataFile]] = defaultdict(dict)
     nested: dict[str, set[str]] = defaultdict(set)
+    no_directories = {}
     for directory, file in found:
         path = globs.split_root(directory)[1]
         if path in asked:
             files[asked[path]][file.name] = file
+        if itself := asked.get(f"{path}/{file.name}"):
+            no_directories[itself] = Listing(is_file=True)
         while path:
             path, name = split_path(path)
             if path in asked:
                 nested[asked[path]].add(name)
-    return {
+    return no_directories | {
         directory: Listing(tuple(file for _, file in sorted(files[directory].items())), (*sorted(nested[directory]),))
         for directory in {*files, *nested}
     }

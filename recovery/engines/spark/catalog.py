@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
 
 from py4j.protocol import Py4JJavaError
 
@@ -20,7 +19,7 @@ _NAMES_PER_CALL = 1000
 
 
 class MetastoreCatalog(Engine):
-    switches_atomically = True
+    switches_atomically = restates_columns = True
 
     def __init__(self, metastore: Metastore) -> None:
         self._metastore = metastore
@@ -54,10 +53,7 @@ class MetastoreCatalog(Engine):
         if not table.partition_columns:
             now = self.describe(table.name) if keys else None
             return {(): Partition((), now.location, now.created)} if now else {}
-        return {
-            key: Partition(key, normal_path(it["sd"]["location"]), it["createTime"], _serde(it["sd"]))
-            for key, it in self._partitions(table, keys).items()
-        }
+        return {key: _entry(key, stored) for key, stored in self._partitions(table, keys).items()}
 
     def relocate(self, table: Table, locations: Mapping[Key, str]) -> None:
         self.log += [self.render("set_location", table=table, key=k, location=to) for k, to in locations.items()]
@@ -94,6 +90,13 @@ class MetastoreCatalog(Engine):
         stored = self._existing(table.name)
         if _without_statistics(stored) != stored:
             self._alter_table(_without_statistics(stored))
+
+    def complete_table(self, table: Table) -> None:
+        """Spark's CREATE leaves out the properties whose names it reserves, such as Hive's `owner`."""
+        super().complete_table(table)
+        stored = self._existing(table.name)
+        if table.properties.keys() - stored["parameters"].keys():
+            self._alter_table({**stored, "parameters": {**table.properties, **stored["parameters"]}})
 
     def can_twin(self, table: Table) -> bool:
         try:
@@ -226,6 +229,23 @@ def _serde(storage: Json) -> str:
     return str(storage["serdeInfo"]["serializationLib"] or "")
 
 
+def _columns(fields: list[Json]) -> tuple[Column, ...]:
+    return tuple(Column(field["name"], field["type"], field["comment"] or None) for field in fields)
+
+
+def _entry(key: Key, stored: Json) -> Partition:
+    storage = stored["sd"]
+    return Partition(
+        key,
+        normal_path(storage["location"]),
+        stored["createTime"],
+        _serde(storage),
+        storage["inputFormat"],
+        storage["serdeInfo"]["parameters"] or {},
+        _columns(storage["cols"] or []),
+    )
+
+
 def _without_statistics(stored: Json) -> Json:
     return {**stored, "parameters": {k: v for k, v in stored["parameters"].items() if not STATISTIC.fullmatch(k)}}
 
@@ -242,16 +262,12 @@ def _relocated(stored: Json, location: str, by_path: bool = False) -> Json:
 
 def _as_stored(name: TableName, stored: Json) -> Table:
     storage, kind = stored["sd"], stored["tableType"]
-
-    def columns(fields: list[Any]) -> tuple[Column, ...]:
-        return tuple(Column(field["name"], field["type"], field["comment"] or None) for field in fields)
-
     sorted_by = tuple(order["col"] for order in storage["sortCols"] or ())
     buckets = Buckets(storage["numBuckets"], tuple(storage["bucketCols"] or ()), sorted_by)
     return Table(
         name,
-        columns(storage["cols"]),
-        columns(stored["partitionKeys"]),
+        _columns(storage["cols"]),
+        _columns(stored["partitionKeys"]),
         storage["location"] or "",
         kind="view" if "VIEW" in kind else "external" if kind == "EXTERNAL_TABLE" else "managed",
         serde=_serde(storage),

@@ -2,7 +2,8 @@
 
 import re
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -10,15 +11,16 @@ from pyspark.sql.functions import expr
 
 from recovery.engines.contracts import Relation, Row
 from recovery.engines.definitions import spark_columns
-from recovery.engines.hql import identifier, without_terminator
+from recovery.engines.hql import HIVE_CATALOG, identifier, qualified, without_terminator
 from recovery.engines.spark.catalog import MetastoreCatalog
 from recovery.engines.spark.failures import explained, is_about_bytes
 from recovery.engines.spark.files import SparkFiles
-from recovery.engines.spark.metastore import Metastore
+from recovery.engines.spark.frames import list_again, names_table
+from recovery.engines.spark.metastore import MANY_PARTITIONS, PARTITION_LIMIT, Metastore
 from recovery.model.errors import BadInput, EngineFailure
 from recovery.model.files import is_within, path_of_uri
 from recovery.model.partitions import Key
-from recovery.model.table import Table
+from recovery.model.table import Format, Table
 from recovery.model.types import parse_type
 
 _SETTINGS = {
@@ -33,7 +35,11 @@ _SETTINGS = {
     "spark.sql.hive.metastorePartitionPruningInSetThreshold": "100",  # a longer filter overflows the metastore's stack
     "hive.exec.dynamic.partition": "true",
     "hive.exec.dynamic.partition.mode": "nonstrict",
+    PARTITION_LIMIT: MANY_PARTITIONS,
+    "spark.sql.legacy.notReserveProperties": "true",  # or a table with Hive's `owner` property can't be staged
 }
+_ANSI = "spark.sql.ansi.enabled"
+_LISTING_TASKS = "spark.sql.sources.parallelPartitionDiscovery.parallelism"
 
 
 class SparkEngine(MetastoreCatalog):
@@ -54,6 +60,7 @@ class SparkEngine(MetastoreCatalog):
         self.caller, self._spark, self.files = caller, spark, files
         self._sources: dict[str, DataFrame] = {}
         self._uncached: list[str] = []
+        self._runs_leniently = False
 
     @explained()
     def session(self) -> "SparkEngine":
@@ -65,6 +72,7 @@ class SparkEngine(MetastoreCatalog):
             settings.set(name, value)
         if settings.get("spark.sql.orc.compression.codec").lower() in ("zstd", "brotli"):  # Hive 2 and 3 read neither
             settings.set("spark.sql.orc.compression.codec", "snappy")
+        _enter(clone, *_place_of(self.caller))  # a clone starts in the default catalog
         assert isinstance(self.files, SparkFiles)
         return SparkEngine(self.caller, clone, self._metastore, self.files)
 
@@ -78,14 +86,8 @@ class SparkEngine(MetastoreCatalog):
     def prepare(self, table: Table) -> None:
         session = self._spark._jsparkSession
         session.sessionState().catalog().invalidateAllCachedTables()
-        if not table.provider and any(column.type != "string" for column in table.partition_columns):
-            # Spark's Hive reader casts the NULL partition's name to its column's type.
-            reader_is_native = self._spark.conf.get(
-                f"spark.sql.hive.convertMetastore{(table.format or '').title()}", None
-            )
-            if table.format == "text" or reader_is_native == "false":
-                self._spark.conf.set("spark.sql.ansi.enabled", "false")
-        name = identifier(table.name)
+        self._allow_null_partition(table)
+        name = qualified(table.name)
         # Cached rows don't know their files.
         if not session.sharedState().cacheManager().isEmpty() and self.caller.catalog.isCached(name):
             self.caller.catalog.uncacheTable(name)
@@ -93,13 +95,23 @@ class SparkEngine(MetastoreCatalog):
 
     @explained()
     def query(self, sql: str) -> list[Row]:
-        return [tuple(row) for row in self._sql(sql).collect()]
+        return self._collect(self._sql(sql))
+
+    @explained()
+    def execute(self, sql: str) -> None:
+        """Users' SQL finds its tables in their catalog. These statements hold none, and are meant for the metastore."""
+        users_place = _place_of(self._spark)
+        _enter(self._spark, HIVE_CATALOG, None)
+        try:
+            super().execute(sql)
+        finally:
+            _enter(self._spark, *users_place)
 
     @explained()
     def by_file(self, rows: str, measures: Sequence[str], table: Table | None = None) -> list[Row]:
-        if table and table.format != "text":  # Hive's text reader doesn't tell Spark its files
+        if table and table.format != "text" and not self.reads_as_hive(table):  # those don't tell Spark their files
             frame = self._sql(self.render("by_file", rows=rows, measures=measures, by_hash=True))
-            measured, files = frame.collect(), self._metastore.to_python(frame._jdf.inputFiles())
+            measured, files = self._collect(frame), self._metastore.to_python(frame._jdf.inputFiles())
             names: dict[int, str] = (
                 dict(self.query(self.render("file_hashes", names=files))) if measured and files else {}
             )
@@ -109,6 +121,19 @@ class SparkEngine(MetastoreCatalog):
 
     def path_of(self, input_file_name: str) -> str:
         return path_of_uri(input_file_name)
+
+    @explained()
+    def reads_as_hive(self, table: Table) -> bool:
+        if table.provider or table.format == "text":
+            return not table.provider
+        return self._spark.conf.get(f"spark.sql.hive.convertMetastore{(table.format or '').title()}") == "false"
+
+    @explained()
+    def open_files(self, format: Format, paths: Sequence[str]) -> list[Relation]:
+        reader = self._spark.read.format(format).options(recursiveFileLookup=True, mergeSchema=True)
+        with self._setting(_LISTING_TASKS, str(self._spark.sparkContext.defaultParallelism)):  # not one for each file
+            frame = reader.load(_literally(paths))
+        return [Relation(self._view(frame), tuple(spark_columns(frame.schema.json())))]
 
     @explained()
     def bind(self, source: Any) -> Relation:
@@ -124,9 +149,14 @@ class SparkEngine(MetastoreCatalog):
     @explained()
     def reads(self, source: Relation, table: Table) -> bool:
         frame = self._sources[source.sql]
-        plan = frame._jdf.queryExecution().analyzed().toString().replace("`", "").lower()
-        named = re.search(rf"\b{re.escape(table.name.database)}\.{re.escape(table.name.name)}\b", plan)
-        return bool(named) or any(is_within(path_of_uri(uri), table.location) for uri in frame.inputFiles())
+        return names_table(frame, table) or any(is_within(path_of_uri(it), table.location) for it in frame.inputFiles())
+
+    @explained()
+    def freshen(self, source: Relation, table: Table) -> None:
+        frame = self._sources[source.sql]
+        if list_again(frame, table) or names_table(frame, table):
+            self.caller.catalog.refreshTable(qualified(table.name))
+            self.caller.catalog.refreshByPath(table.location)
 
     @explained()
     def write(self, stage: Table, select: str, measures: Sequence[str], tag: str, repeatable: bool) -> Row:
@@ -134,7 +164,9 @@ class SparkEngine(MetastoreCatalog):
         observed = self._sql(select).observe(tag, *(expr(it).alias(f"m{n}") for n, it in enumerate(measures)))
         self.log.append(self.render("insert", table=stage, select=select))
         rows = self.render("select_all", relation=self._view(observed))
-        executed = self._sql(self.render("insert", table=stage, select=rows))._jdf.queryExecution().executedPlan()
+        self._allow_null_partition(stage)
+        with self._running(), self._metastore.with_many_partitions():
+            executed = self._sql(self.render("insert", table=stage, select=rows))._jdf.queryExecution().executedPlan()
         collector = getattr(self._spark._jvm.org.apache.spark.sql.execution, "CollectMetricsExec$")  # type: ignore[union-attr]
         found = getattr(collector, "MODULE$").collect(executed.commandPhysicalPlan()).get(tag)
         # The optimizer removes the measuring with a plan that it knows to be empty.
@@ -156,9 +188,8 @@ class SparkEngine(MetastoreCatalog):
     def _read_files(self, table: Table, paths: Sequence[str], whole: bool) -> None:
         columns = ", ".join(f"{identifier(column)} {parse_type(column.type)}" for column in table.columns)
         schema = "value string" if table.format == "text" else re.sub(r"\b(var)?char\(\d+\)", "string", columns)
-        literally = [re.sub(r"([\\*?\[\]{}])", r"\\\1", path) for path in paths]
         reader = self._spark.read.format(table.format or "").schema(schema).option("recursiveFileLookup", "true")
-        frame = reader.load(literally)
+        frame = reader.load(_literally(paths))
         (frame if whole else frame.select()).write.format("noop").mode("append").save()
 
     @explained()
@@ -168,7 +199,30 @@ class SparkEngine(MetastoreCatalog):
     @explained()
     def refresh(self, table: Table, keys: Collection[Key]) -> None:
         super().refresh(table, keys)
-        self.caller.catalog.refreshTable(identifier(table.name))
+        self.caller.catalog.refreshTable(qualified(table.name))
+
+    def _allow_null_partition(self, table: Table) -> None:
+        """Spark's Hive reader casts the NULL partition's name to its column's type, which ANSI mode forbids."""
+        if any(column.type != "string" for column in table.partition_columns) and self.reads_as_hive(table):
+            self._runs_leniently = True
+
+    def _running(self) -> AbstractContextManager[None]:
+        """An expression keeps the ANSI mode under which it was analysed, so this reaches only that cast."""
+        return self._setting(_ANSI, "false") if self._runs_leniently else nullcontext()
+
+    @contextmanager
+    def _setting(self, name: str, value: str) -> Iterator[None]:
+        settings = self._spark._jsparkSession.conf()
+        before = settings.get(name)
+        settings.set(name, value)
+        try:
+            yield
+        finally:
+            settings.set(name, before)
+
+    def _collect(self, frame: DataFrame) -> list[Row]:
+        with self._running():
+            return [tuple(row) for row in frame.collect()]
 
     def _sql(self, sql: str) -> DataFrame:
         return DataFrame(self._spark._jsparkSession.sql(sql), self._spark)
@@ -182,3 +236,22 @@ class SparkEngine(MetastoreCatalog):
         theirs.dropTempView(name)  # the public call would uncache the DataFrame
         self._spark._jsparkSession.sessionState().catalog().createTempView(name, view, True)
         return name
+
+
+def _literally(paths: Sequence[str]) -> list[str]:
+    """Spark takes a path as a glob."""
+    return [re.sub(r"([\\*?\[\]{}])", r"\\\1", path) for path in paths]
+
+
+def _place_of(spark: SparkSession) -> tuple[str, Any]:
+    """Its current catalog and namespace."""
+    catalogs = spark._jsparkSession.sessionState().catalogManager()
+    return catalogs.currentCatalog().name(), catalogs.currentNamespace()
+
+
+def _enter(spark: SparkSession, catalog: str, namespace: Any) -> None:
+    catalogs = spark._jsparkSession.sessionState().catalogManager()
+    if catalogs.currentCatalog().name() != catalog:
+        catalogs.setCurrentCatalog(catalog)
+        if namespace:
+            catalogs.setCurrentNamespace(namespace)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from recovery.engines.contracts import Files
 from recovery.engines.local_files import LocalFiles
 from recovery.engines.spark.hadoop_files import HadoopFiles
+from recovery.model.access import Access
 from recovery.model.files import Listing
 
 T = TypeVar("T", str, tuple[str, str])
@@ -30,13 +31,29 @@ class SparkFiles(Files):
         for files, some in self._split(moves):
             files.move(some)
 
-    def copy(self, copies: Sequence[tuple[str, str]]) -> None:
+    def copy(self, copies: Sequence[tuple[str, str]], may_link: bool = True) -> None:
         for files, some in self._split(copies):
-            files.copy(some)
+            files.copy(some, may_link)
 
     def make_directories(self, models: Mapping[str, str | None]) -> None:
         for files, some in self._split((directory, like or directory) for directory, like in models.items()):
             files.make_directories({directory: models[directory] for directory, _ in some})
+
+    def access(self, paths: Collection[str]) -> dict[str, Access]:
+        return {k: v for files, some in self._split(paths) for k, v in files.access(some).items()}
+
+    def set_access(self, wanted: Mapping[str, Access]) -> None:
+        for files, some in self._split(wanted):
+            files.set_access({path: wanted[path] for path in some})
+
+    def real_paths(self, paths: Collection[str]) -> dict[str, str]:
+        return {k: v for files, some in self._split(paths) for k, v in files.real_paths(some).items()}
+
+    def same_bytes(self, pairs: Sequence[tuple[str, str]]) -> Sequence[bool]:
+        verdicts: dict[tuple[str, str], bool] = {}
+        for files, some in self._split(pairs):
+            verdicts.update(zip(some, files.same_bytes(some), strict=True))
+        return [verdicts[pair] for pair in pairs]
 
     def read_only(self, directories: Collection[str]) -> Sequence[str]:
         return [path for files, some in self._split(directories) for path in files.read_only(some)]

@@ -5,15 +5,16 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import Any, TypeVar
 
 from py4j.protocol import Py4JJavaError
 
-from recovery.engines.contracts import DOCUMENT_NAME, Files, is_marker
+from recovery.engines.contracts import DOCUMENT_NAME, SEAL, Files, is_marker
 from recovery.engines.spark.failures import explained, is_java
+from recovery.model.access import Access
 from recovery.model.errors import EngineFailure
-from recovery.model.files import DataFile, Listing, is_hidden, split_path
+from recovery.model.files import DataFile, Listing, is_hidden, is_object_store, split_path
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,6 +42,7 @@ class HadoopFiles(Files):
         self._configuration = configuration
         self._path = jvm.org.apache.hadoop.fs.Path
         self._permission = jvm.org.apache.hadoop.fs.permission.FsPermission
+        self._acl_entry = jvm.org.apache.hadoop.fs.permission.AclEntry
         self._to_move = jvm.org.apache.hadoop.fs.permission.FsAction.WRITE_EXECUTE
         self._copy_file = jvm.org.apache.hadoop.fs.FileUtil.copy
         self._read_all = jvm.org.apache.commons.io.IOUtils.toString
@@ -56,7 +58,7 @@ class HadoopFiles(Files):
         with self._unsealed(source for source, _ in moves):
             _each(lambda move: self._move(*move), moves)
 
-    def copy(self, copies: Sequence[tuple[str, str]]) -> None:
+    def copy(self, copies: Sequence[tuple[str, str]], may_link: bool = True) -> None:
         self.make_directories({split_path(target)[0]: None for _, target in copies})
         _each(lambda copy: self._copy(*copy), copies)
 
@@ -65,10 +67,22 @@ class HadoopFiles(Files):
             level = [directory for directory in models if directory.count("/") == depth]
             _each(lambda directory: self._make_like(directory, models[directory]), level)
 
+    def access(self, paths: Collection[str]) -> dict[str, Access]:
+        return {path: found for path, found in zip(paths, _each(self._access, paths), strict=True) if found}
+
+    def set_access(self, wanted: Mapping[str, Access]) -> None:
+        _each(lambda path: self._set_access(path, wanted[path]), filterfalse(is_object_store, wanted))
+
+    def same_bytes(self, pairs: Sequence[tuple[str, str]]) -> Sequence[bool]:
+        """Checksums differ with a file's block size, and object stores give none. Then the files are read."""
+        by_checksum = dict(zip(pairs, super().same_bytes(pairs), strict=True))
+        return _each(lambda pair: by_checksum[pair] or self._same_bytes(*pair), pairs)
+
     def read_only(self, directories: Collection[str]) -> Sequence[str]:
-        return list(filter(None, _each(self._closed, filter(_has_directories, directories))))
+        return list(filter(None, _each(self._closed, filterfalse(is_object_store, directories))))
 
     def seal(self, directories: Collection[str]) -> None:
+        _each(self._put_seal, directories)
         _each(self._seal, directories)
 
     def checksums(self, paths: Collection[str]) -> dict[str, str]:
@@ -126,13 +140,15 @@ class HadoopFiles(Files):
         entries, status = self._entries(directory), self._status(directory)
         if entries is None or status is None:
             return None
+        if status.isFile():
+            return Listing(is_file=True)
         files = (
             DataFile(name, int(it["size"]), int(it["modified"]), it["etag"] and f"etag:{it['etag']}", it["owner"])
             for name, it in entries
             if it["directory"] == "false" and not is_hidden(name)
         )
         directories = tuple(name for name, it in entries if it["directory"] == "true")
-        return Listing(tuple(files), directories, status.getModificationTime() if _has_directories(directory) else None)
+        return Listing(tuple(files), directories, None if is_object_store(directory) else status.getModificationTime())
 
     def _move(self, source: str, target: str) -> None:
         system = self._system(source)
@@ -161,29 +177,42 @@ class HadoopFiles(Files):
         if not self._copy_file(self._system(source), from_path, system, to_path, False, False, self._configuration):
             raise EngineFailure(f"{source} could not be copied.", "run the command again")
         system.setTimes(to_path, original.getModificationTime(), -1)
-        system.setPermission(to_path, original.getPermission())
+        if system is self._system(source) and (access := self._access(source)):
+            self._set_access(draft, access)
+        else:  # its group means nothing on another file system
+            system.setPermission(to_path, original.getPermission())
         self._move(draft, target)
 
     def _make_like(self, directory: str, like: str | None) -> None:
         system, path = self._system(directory), self._path(directory)
-        model = self._status(like) if like and _has_directories(directory) else None
+        model = self._access(like) if like and not is_object_store(directory) else None
         if model is None:
             system.mkdirs(path)
         elif self._status(directory) is None:
             self._make_like(split_path(directory)[0], like)
             system.mkdirs(path, self._permission("700"))
-            mode = model.getPermission().toShort() | 0o700
-            # HDFS hands down the parent's group, but refuses to set even that one for a user outside it.
-            made = system.getFileStatus(path)
-            has_group = made.getGroup() == model.getGroup()
-            if not has_group and not _permitted(lambda: system.setOwner(path, None, model.getGroup())):
-                mode &= ~0o070 | (mode & 0o007) << 3  # our own group gets no more than everyone does
-            if made.hasAcl():  # its parent's default, which may let in more than the model does
-                system.removeAcl(path)
-            if model.hasAcl():
-                system.modifyAclEntries(path, self._system(like or "").getAclStatus(model.getPath()).getEntries())
-            system.setPermission(path, self._permission(f"{mode:03o}"))
-            _permitted(lambda: system.setOwner(path, model.getOwner(), None))  # only a superuser can
+            self._set_access(directory, model.for_directory())
+
+    def _access(self, path: str) -> Access | None:
+        if is_object_store(path) or not (status := self._status(path)):
+            return None
+        entries = self._system(path).getAclStatus(status.getPath()).getEntries() if status.hasAcl() else ()
+        acl = tuple(entry.toString() for entry in entries)
+        return Access(status.getPermission().toShort(), status.getOwner(), status.getGroup(), acl)
+
+    def _set_access(self, name: str, access: Access) -> None:
+        system, path = self._system(name), self._path(name)
+        now = system.getFileStatus(path)
+        # HDFS hands down the parent's group, but refuses to set even that one for a user outside it.
+        if now.getGroup() != access.group and not _permitted(lambda: system.setOwner(path, None, access.group)):
+            access = access.under_another_group()
+        if now.hasAcl():  # its parent's default, which may let in more than the model does
+            system.removeAcl(path)
+        if access.acl:
+            system.modifyAclEntries(path, self._acl_entry.parseAclSpec(",".join(access.acl), True))
+        system.setPermission(path, self._permission(f"{access.mode:03o}"))
+        if now.getOwner() != access.owner:
+            _permitted(lambda: system.setOwner(path, access.owner, None))  # only a superuser can
 
     def _closed(self, directory: str) -> str | None:
         while self._status(directory) is None:
@@ -196,11 +225,16 @@ class HadoopFiles(Files):
         stand_ins = [*{split_path(path)[0] for path in paths if "/stand-in" in path}]
         were_sealed = _each(lambda directory: self._seal(directory, sealed=False), stand_ins)
         yield
-        self.seal([*compress(stand_ins, were_sealed)])
+        _each(self._seal, compress(stand_ins, were_sealed))
+
+    def _put_seal(self, directory: str) -> None:
+        seal = f"{directory}/{SEAL}"
+        if self._status(directory) and not self._status(seal):
+            _permitted(lambda: self._system(seal).createNewFile(self._path(seal)))
 
     def _seal(self, directory: str, sealed: bool = True) -> bool:
         """Says whether it was sealed before."""
-        if not _has_directories(directory) or not (status := self._status(directory)):
+        if is_object_store(directory) or not (status := self._status(directory)):
             return False
         mode = status.getPermission().toShort()
         permission = self._permission(f"{mode & ~0o222 if sealed else mode | 0o200:03o}")
@@ -226,11 +260,6 @@ class HadoopFiles(Files):
 
 def _opened(system: Any, path: Any) -> "closing[Any]":
     return closing(system.open(path))
-
-
-def _has_directories(path: str) -> bool:
-    """Object stores make up a directory's mode and time."""
-    return not re.match(r"s3[an]?:|gs:|oss:|cosn?:|wasbs?:", path)
 
 
 def _permitted(action: Callable[[], object]) -> bool:

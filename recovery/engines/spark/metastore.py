@@ -6,12 +6,16 @@ client, with objects crossing as JSON, moves a thousand partitions in one call a
 
 import json
 import queue
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 _API = "org.apache.hadoop.hive.metastore.api."
 Json = dict[str, Any]
+PARTITION_LIMIT, MANY_PARTITIONS = "hive.exec.max.dynamic.partitions", "1000000"
+_COUNTING = threading.Lock()
+_limits_before: list[str] = []  # one for each insert that is under way in this process
 
 
 class Metastore:
@@ -45,6 +49,22 @@ class Metastore:
                 self._idle.put(client)
         finally:
             thread.setContextClassLoader(loader)
+
+    @contextmanager
+    def with_many_partitions(self) -> Iterator[None]:
+        """Spark's own client refuses an insert into over 1,000 partitions of a text table. It reads that limit from
+        its own settings, which every session shares, so the last of our inserts puts the old one back."""
+        settings = self._state.getConf()
+        with _COUNTING:
+            _limits_before.append(_limits_before[0] if _limits_before else settings.get(PARTITION_LIMIT))
+            settings.set(PARTITION_LIMIT, MANY_PARTITIONS)
+        try:
+            yield
+        finally:
+            with _COUNTING:
+                before = _limits_before.pop()
+                if not _limits_before:
+                    settings.set(PARTITION_LIMIT, before)
 
     def to_python(self, value: Any) -> Any:
         return json.loads(self._mapper.writeValueAsString(value))

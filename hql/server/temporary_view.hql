@@ -1,0 +1,2 @@
+CREATE OR REPLACE TEMPORARY VIEW {{ view }} AS
+{{ select }}

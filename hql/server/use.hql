@@ -1,0 +1,1 @@
+USE {{ names | map("ident") | join(".") }}

@@ -1,0 +1,1 @@
+ALTER TABLE {{ table.name | ident }} ALTER COLUMN {{ column | ident }} {{ "SET DEFAULT " ~ column.default if column.default else "DROP DEFAULT" }}
