@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from recovery.model.run import Run, Status, table_of_run
 from recovery.model.settings import Audits, Settings
 from recovery.model.snapshot import Snapshot, Verification
 from recovery.model.table import Table, TableName
-from recovery.model.times import parse_duration, parse_moment, parse_since
+from recovery.model.times import parse_duration, parse_since
 from recovery.planners import dedupe, remove
 from recovery.planners.changes import as_rebuild
 from recovery.planners.diagnosis.check import Check
@@ -29,7 +30,8 @@ from recovery.planners.requests import Names, at_most_one, audits_of, check_load
 from recovery.planners.restore.plan import plan_restore
 from recovery.planners.selection import users_sql
 from recovery.planners.undo import plan_undo
-from recovery.protocol.attempt import resume
+from recovery.protocol.lock_place import lock_markers
+from recovery.protocol.runs import resume
 from recovery.protocol.snapshots import take_snapshot
 from recovery.protocol.workspace import Workspace
 from recovery.vault import contents
@@ -42,6 +44,10 @@ if TYPE_CHECKING:
     Source = DataFrame | str
 
 Moment = datetime | date | str
+_VAULT_ACCESS_UNKNOWN = (
+    "This server can't read or set a directory's mode, so the vault and new files get the file system's default "
+    "access. If the table is more private than that, set `vault` to a private directory."
+)
 
 
 class Warehouse:
@@ -131,7 +137,7 @@ class Warehouse:
 
     def status(self, table: str) -> Status:
         with self._workspace(table) as it:
-            return contents.status(it.files, it.name, it.vault, it.journal, it.markers.newest())
+            return contents.status(it.files, it.name, it.vault, it.journal, lock_markers(it).newest())
 
     def notes(self, table: str) -> Notes:
         with self._workspace(table) as it:
@@ -166,7 +172,7 @@ class Warehouse:
     ) -> PendingPlan:
         """Takes out rows that meet a condition, whole writes, or with `where` alone whole partitions."""
         at_most_one("remove", rows=rows, written_after=written_after, write=write)
-        after = None if written_after is None else parse_moment(written_after)
+        after = None if written_after is None else parse_since(written_after)
         with self._workspace(table) as it:
             if rows is not None:
                 return self._pending(dedupe.plan_remove_rows(it, "remove", where, rows))
@@ -209,7 +215,10 @@ class Warehouse:
 
     def undo(self, run: str | Run, *, where: str | None = None) -> PendingPlan:
         run_id = run.id if isinstance(run, Run) else run.strip()
-        with self._workspace(table_of_run(run_id)) as it:
+        with self._workspace(run.table if isinstance(run, Run) else table_of_run(run_id)) as it:
+            if not (renamed := it.successor()):
+                return self._pending(plan_undo(it, run_id, where))
+        with self._workspace(renamed) as it:
             return self._pending(plan_undo(it, run_id, where))
 
     def resume(self, table: str) -> Run:
@@ -310,6 +319,8 @@ class Warehouse:
         return self._pending(preview_load(it, load, source, None), source)
 
     def _pending(self, plan: Plan, source: "Source | None" = None, saved: bool = False) -> PendingPlan:
+        if plan.changed and not saved and not self.engine.files.can_copy and not self.settings.vault:
+            plan = replace(plan, notes=(*plan.notes, _VAULT_ACCESS_UNKNOWN))
         return PendingPlan(plan, lambda: self._workspace(plan.table.name), source, saved)
 
     def _name(self, table: str | TableName) -> TableName:

@@ -14,6 +14,9 @@ STORAGE = {
     "using_parquet": "USING parquet",
     "using_orc": "USING orc",
     "using_csv": "USING csv",
+    "using_json": "USING json",
+    "commas": "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' STORED AS TEXTFILE",
+    "open_csv": "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' STORED AS TEXTFILE",
 }
 _numbers = itertools.count(1)
 
@@ -49,6 +52,15 @@ class PlainTable:
         for rows in writes:
             self.frame(rows).write.insertInto(self.name)
         return self
+
+    def sql(self, statement):
+        """With $t for the table's name."""
+        return self.spark.sql(statement.replace("$t", self.name))
+
+    def rename(self):
+        old, self.name = self.name, f"default.orders_{next(_numbers)}"
+        self.spark.sql(f"ALTER TABLE {old} RENAME TO {self.name}")
+        return old
 
     def copy(self):
         """Of a table of the default shape. Quicker than writing its rows again."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from recovery.engines.hiveserver2.address import Address, is_address
 from recovery.model.errors import BadInput
-from recovery.model.secrets import without_secrets
+from recovery.model.secrets import may_be_secret, without_secrets
 from recovery.model.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ WAREHOUSE_VARIABLE = "HIVE_RECOVERY_WAREHOUSE"
 SETTINGS_VARIABLE = "HIVE_RECOVERY_SETTINGS"
 _CHOICES = "a warehouse's directory, spark, or hive://user@host:10000"
 _PASSWORD_IN_ADDRESS = re.compile(r"(?<=://)([^:/?#]*):[^/?#]*(?=@)|[;&]password=[^;&?#]*|(?<=\?)password=[^;&]*", re.I)
-_SECRET_SETTING = re.compile(r"passw|pwd|secret|token|credential|[._-]key\b|\bsas\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def _existing_warehouse(place: str) -> Path:
 
 
 def _holds_secret(setting: str) -> bool:
-    return bool(_SECRET_SETTING.search(setting.partition("=")[0])) or without_secrets(setting) != setting
+    return may_be_secret(setting.partition("=")[0]) or without_secrets(setting) != setting
 
 
 def _printable_address(text: str) -> str:

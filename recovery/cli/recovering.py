@@ -122,5 +122,7 @@ def _disposal_json(disposal: Disposal) -> dict[str, object]:
         "tables": [str(table) for table in disposal.tables],
         "files": len(disposal.files),
         "bytes": disposal.bytes,
+        "records_erased": len(disposal.documents),
+        "drops_marker": disposal.drops_marker,
         "notes": disposal.notes,
     }

@@ -18,6 +18,8 @@ HIVE_CATALOG = "spark_catalog"
 _UNSAFE_IN_LITERAL = re.compile(r"[\x00-\x1f\x7f;]|(?<=\$)\{")
 # They would make a scratch table own files, follow a directory, or claim to be another table.
 _NOT_INHERITED = re.compile(r"external(\..*)?|translated_to_external|auto\.purge|discover\.partitions|partition\..*")
+# Hive 3 and 4 may add purging and partition discovery to a table that doesn't rule them out.
+NEVER_OWNING = {"external.table.purge": "false", "discover.partitions": "false"}
 
 
 def literal(text: str) -> str:
@@ -97,9 +99,10 @@ def _environment(dialect: str) -> Environment:
         inherited=inherited,
         type=parse_type,
         odd_number=_odd_number,
+        in_pattern=lambda character: f"\\x{{{ord(character):x}}}",
     )
     environment.tests.update(has_quote=re.compile(r"['\"\\]").search)
-    environment.globals.update(NULL_VALUE=NULL_VALUE, PIECE_BITS=PIECE_BITS)
+    environment.globals.update(NEVER_OWNING=NEVER_OWNING, NULL_VALUE=NULL_VALUE, PIECE_BITS=PIECE_BITS)
     return environment
 
 

@@ -1,12 +1,18 @@
 """A Commit is fact: each partition's files before and after. Resume, undo, restore and history read nothing else."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from recovery.model.files import DataFile
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import Key, PartitionState
 from recovery.model.table import Table, TableName
+
+_CONDITION = re.compile(
+    r"audit: (?!(at (least|most) [\d,]+ rows?|\w+ is not null|\([\w, ]+\) is unique)$).*", re.DOTALL
+)
+ADOPT = "adopt"  # the verb of a run that takes other jobs' late files home
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Change:
     stand_in: PartitionState | None = None  # built at apply
     backup: PartitionState | None = None  # what a rebuild's backup table shows
     flattened: tuple[str, ...] = ()  # subdirectories that it empties, and that then go
+    relies_on: tuple[str, ...] | None = None  # a dedupe's files that stand for the rows that went; None if unknown
 
     @property
     def key(self) -> Key:
@@ -96,6 +103,11 @@ class Commit:
         """To whatever is there, where other verbs say what a partition is to hold."""
         return self.verb in ("append", "upsert")
 
+    def for_the_record(self) -> "Commit":
+        """Without audits' conditions, which can quote a row's values, and without secrets."""
+        checks = tuple("audit: a condition" if _CONDITION.fullmatch(check) else check for check in self.checks)
+        return replace(self, checks=checks, table=self.table.for_the_record())
+
 
 @dataclass(frozen=True)
 class Closing:
@@ -107,7 +119,24 @@ class Closing:
     table_created: int | None
     superseded: tuple[Key, ...] = ()  # partitions where another job's write won
     adopted: tuple[tuple[Key, str], ...] = ()  # other jobs' files, taken home from a stand-in
+    hql: tuple[str, ...] = ()  # only format 1 stored it here
+    details: str | None = None  # the area of the run's folder that holds them
+
+
+@dataclass(frozen=True)
+class Details:
+    """What can quote a row's values. It lies beside the records, and expires with its run."""
+
     hql: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Whose vault this is since a RENAME, and where that table's lock is if not in its own database."""
+
+    table: TableName
+    lock_database: str | None = None
 
 
 @dataclass(frozen=True)

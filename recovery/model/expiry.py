@@ -22,11 +22,13 @@ class Disposal:
     tables: tuple[TableName, ...] = ()  # backup and scratch tables to drop
     files: tuple[tuple[str, int], ...] = ()  # path and size
     directories: tuple[str, ...] = ()  # removed if that leaves them empty
+    documents: tuple[str, ...] = ()  # records and notes that stay, but lose the values that they quote
+    drops_marker: bool = False  # the table is gone, and its vault has nothing left to give
     notes: tuple[str, ...] = ()
 
     @property
     def changed(self) -> bool:
-        return bool(self.runs or self.snapshots or self.tables or self.files)
+        return bool(self.runs or self.snapshots or self.tables or self.files or self.documents or self.drops_marker)
 
     @property
     def bytes(self) -> int:
@@ -46,6 +48,10 @@ def disposal_preview(disposal: Disposal) -> str:
     ):
         lines += [f"{heading}:", *(f"  {name}" for name in names[-_MOST_NAMED:])] * bool(names)
         lines += [f"  and {len(names) - _MOST_NAMED:,} more, which --json lists"] * (len(names) > _MOST_NAMED)
+    if disposal.documents:
+        lines.append(f"Conditions and queries are erased from {counted(len(disposal.documents), 'record')}.")
+    if disposal.drops_marker:
+        lines.append("The table is gone and nothing is left to restore, so its marker in the metastore goes too.")
     return "\n".join([*lines, *disposal.notes])
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -23,6 +23,12 @@ class DataFile:
     modified: int | None = None  # milliseconds since 1970
     checksum: str | None = None  # "scheme:value"
     owner: str | None = None
+    origin: "DataFile | None" = field(default=None, compare=False)  # a file of the write whose rows it took over
+
+    @property
+    def as_written(self) -> "DataFile":
+        """The file whose name and time tell its write."""
+        return self.origin or self
 
     @property
     def original_name(self) -> str:
@@ -53,6 +59,10 @@ class DataFile:
         stem = _RENAMED.sub("", stem)
         bucket = found[0] if UUID.search(stem) and (found := _SPARK_BUCKET.search(stem)) else ""
         return f"{stem.removesuffix(bucket)}-hr{tag}{bucket}{dot}{extension}"
+
+    def name_in_job(self, job: str) -> str:
+        """The name that this staged file would have, had the job with this UUID written it."""
+        return UUID.sub(job, self.name) if UUID.search(self.name) else RUN_MARK.sub(f".hr{job[:8]}", self.name)
 
 
 @dataclass(frozen=True)

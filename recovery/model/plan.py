@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from recovery.model.commit import BatchChange, Change
-from recovery.model.files import total_size
+from recovery.model.files import DataFile, total_size
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import Key, PartitionState
 from recovery.model.settings import Audits
@@ -37,11 +37,26 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Portion:
+    """The rows of one write that go into new files. Those of two writes never share a file."""
+
+    key: Key
+    layer: int  # its place among its partition's portions, which its rows have as hr__write
+    origin: DataFile | None  # None for a source that isn't staged yet
+    paths: tuple[str, ...] = ()  # the table's files that the rows come from
+
+
+@dataclass(frozen=True)
 class Rewrite:
     """Rows of the table that go into new files."""
 
     select: str
     rows: tuple[tuple[Key, int], ...]  # how many each partition must get
+    portions: tuple[Portion, ...] = ()
+
+    @property
+    def layers(self) -> int:
+        return max((portion.layer for portion in self.portions), default=0) + 1
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,7 @@ class Plan:
     load: Load | None = None
     source: str | None = None  # a load's SELECT; None for a DataFrame
     source_content: Fingerprint | None = None  # as previewed
+    source_rows: tuple[tuple[Key, int], ...] | None = None  # for each partition, as previewed
     dialect: str = ""
     head: int = 0  # the number of the newest record, when a load was previewed
     only_repeats: bool = False  # it retires exact copies and nothing else, so readers need no stand-in

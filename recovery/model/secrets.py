@@ -1,13 +1,29 @@
-"""An error or a statement can quote a connection string."""
+"""What is secret. An error, a statement, a setting or a table's definition can hold a password or a key."""
 
 import re
 
+# How a secret's name ends. Azure's names go on with the account that they are for.
+_NAME = (
+    r"password|passwd|passphrase|pwd|secret|token|credentials?|signature|(?<![a-z])s(?:ig|as)"
+    r"|(?:access|api|secret|account|private|encryption)[._-]?key"
+    r"|fs\.azure\.(?:account\.key|account\.oauth2\.client\.secret|sas)\.[\w.-]+"
+)
+_ENDS_AS_SECRET = re.compile(rf"(?:{_NAME})$", re.IGNORECASE)
+_MENTIONS_SECRET = re.compile(rf"{_NAME}|[._-]key\b", re.IGNORECASE)
 # HDFS takes no password, and its port with an @ further on, as in a partition's value, would look like one.
 _IN_URL = re.compile(r"(?<=://)(?<!hdfs://)[^\s/]*:[^\s]*@")
-_ASSIGNED = re.compile(
-    r"""((?:password|passwd|pwd|secret|token|(?:access|api|secret)[._-]?key)(?:['"]\s*[=:]|\s*=)\s*)('[^']*'|"[^"]*"|[^\s;&]+)""",
-    re.IGNORECASE,
-)
+# After a name in backticks, or before a bracket, a colon gives a struct's field its type.
+_ASSIGNED = re.compile(rf"""((?:{_NAME})['"]?\s*(?:=|:(?!\w+[<>(,]))\s*)('[^']*'|"[^"]*"|[^\s;&]+)""", re.IGNORECASE)
+
+
+def is_secret(name: str) -> bool:
+    """Of a property or an option."""
+    return bool(_ENDS_AS_SECRET.search(name))
+
+
+def may_be_secret(name: str) -> bool:
+    """For where leaving out too much costs little."""
+    return bool(_MENTIONS_SECRET.search(name))
 
 
 def without_logins(text: str) -> str:

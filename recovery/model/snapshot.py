@@ -50,6 +50,7 @@ class SnapshotRecord:
     user: str
     table: Table
     partitions: tuple[StoredPartition, ...] = ()
+    may_hold_links: bool = True  # to the table's own files, as format 1 stored them on a local disk
 
     @property
     def stored(self) -> tuple[StoredFile, ...]:

@@ -1,10 +1,11 @@
 """A table's name and definition, as the metastore holds them."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from recovery.model.errors import BadInput
+from recovery.model.secrets import is_secret, without_secrets
 from recovery.model.types import parse_type
 
 Format = Literal["parquet", "orc", "text"]
@@ -14,13 +15,16 @@ SCRATCH_NAME = re.compile(r"hr_(lock|stage|scan|next|old)_\w*[0-9a-f]{8}(_\d+)?"
 BACKUP_NAME = re.compile(r"\w+_backup_\d{8}t\d{6}_[0-9a-f]{8}")
 _NAME_PART = r"(?:`((?:[^`]|``)+)`|([^`.\s]+))"
 _TABLE_NAME = re.compile(rf"(?:(?:spark_catalog\.)?{_NAME_PART}\.)?{_NAME_PART}")
-_SERDES: dict[str, Format] = {
-    "ParquetHiveSerDe": "parquet",
-    "OrcSerde": "orc",
-    "LazySimpleSerDe": "text",
-    "OpenCSVSerde": "text",
-    "JsonSerDe": "text",
+_HIVE_FORMATS: dict[tuple[str, str], Format] = {  # by the classes of the serde and the input format
+    ("ParquetHiveSerDe", "MapredParquetInputFormat"): "parquet",
+    ("ParquetHiveSerDe", "DeprecatedParquetInputFormat"): "parquet",
+    ("OrcSerde", "OrcInputFormat"): "orc",
+    ("LazySimpleSerDe", "TextInputFormat"): "text",
+    ("OpenCSVSerde", "TextInputFormat"): "text",
+    ("JsonSerDe", "TextInputFormat"): "text",
 }
+_DEFAULT_OPTIONS = {"serialization.format": "1"}  # engines differ in whether they store or show it
+_TELLS_LAYOUT = re.compile(r"\w+\.delim|serialization\.(?!ddl).*|skip\.\w+\.line\.count|timestamp\.formats|\w+Char")
 _PROVIDERS: dict[str, Format] = {"parquet": "parquet", "orc": "orc", "csv": "text", "text": "text", "json": "text"}
 
 
@@ -90,14 +94,29 @@ class Table:
         """None for a format that the toolkit doesn't handle."""
         if self.provider:
             return _PROVIDERS.get(self.provider.lower())
-        known = _SERDES.get(self.serde.rpartition(".")[2])
-        return None if known == "text" and not self.input_format.endswith(".TextInputFormat") else known
+        return _HIVE_FORMATS.get((self.serde.rpartition(".")[2], self.input_format.rpartition(".")[2]))
 
     @property
     def shape(self) -> object:
         """Equal for tables that read each other's files alike."""
         columns = [(column.name.lower(), parse_type(column.type.lower())) for column in self.all_columns]
-        return columns, len(self.partition_columns), self.format
+        return columns, len(self.partition_columns), self.format, self.text_layout
+
+    @property
+    def text_layout(self) -> object:
+        """All that decides how a line becomes a row. None for the formats that describe themselves."""
+        if self.format != "text":
+            return None
+        in_properties = {name: value for name, value in self.properties.items() if _TELLS_LAYOUT.fullmatch(name)}
+        reader = self.provider.lower() if self.provider else self.serde
+        return reader, _without_secrets({**_DEFAULT_OPTIONS, **self.options, **in_properties})
+
+    def can_read(self, then: "Table") -> bool:
+        """Whether files written for `then` mean the same to this table, which may have gained columns since."""
+        return then.shape == replace(self, columns=self.columns[: len(then.columns)]).shape
+
+    def for_the_record(self) -> "Table":
+        return replace(self, options=_without_secrets(self.options), properties=_without_secrets(self.properties))
 
     @property
     def owns_data(self) -> bool:
@@ -117,3 +136,7 @@ class Table:
                 return column
         known = ", ".join(column.name for column in self.all_columns)
         raise BadInput(f"{self.name} has no column {name!r}.", f"choose from {known}")
+
+
+def _without_secrets(settings: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in settings.items() if not is_secret(name) and without_secrets(value) == value}

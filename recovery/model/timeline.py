@@ -14,6 +14,7 @@ from recovery.model.partitions import PartitionState
 from recovery.model.writes import divided_at, writes_of
 
 _COARSE_CLOCK = 20  # milliseconds by which a file system's times may lag
+_CLOCK_DOUBT = 60_000  # milliseconds by which they may run ahead
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def past_of(sightings: Sequence[Sighting], moment: float) -> Past:
     new, lost = without(later.state.files, known), without(known, later.state.files)
     if any(file.modified is None for file in new):
         return Past(unknown="this server doesn't tell when another tool's files were written")
-    writes = writes_of(replace(later.state, files=new))
+    writes = writes_of(replace(later.state, files=tuple(replace(file, origin=None) for file in new)))
     if earlier and any((write.time or 0) < earlier.time - _COARSE_CLOCK for write in writes):
         return Past(unknown="another tool moved older files in, and nothing tells when")
     finished, _, doubtful = divided_at(writes, moment)
@@ -91,6 +92,11 @@ def without(files: Iterable[DataFile], others: Iterable[DataFile]) -> tuple[Data
         else:
             left.append(file)
     return tuple(left)
+
+
+def is_past(time: float | None, now: float) -> bool:
+    """A file that is dated further ahead than two clocks differ tells nothing of when it was written."""
+    return time is not None and time <= now + _CLOCK_DOUBT
 
 
 def milliseconds(moment: datetime) -> float:

@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from recovery.model.errors import BadInput
+from recovery.model.timeline import moment_text
 
 # Python 3.10's fromisoformat reads only what isoformat() writes, so the forms are spelled out here.
 _MOMENT = re.compile(
@@ -59,10 +60,16 @@ def parse_moment(value: str | date | datetime, zone: str | None = None) -> datet
 
 
 def parse_since(value: str | date | datetime | timedelta) -> datetime:
-    """A moment, or a span such as 3d that ends now."""
+    """A moment that has passed, or a span such as 3d that ends now."""
+    now = datetime.now(timezone.utc)
     if isinstance(value, timedelta) or (isinstance(value, str) and re.fullmatch(r"\s*[\d.]+\s*[a-zA-Z]+\s*", value)):
-        return datetime.now(timezone.utc) - min(parse_duration(value), timedelta(days=36500))
-    return parse_moment(value)
+        return now - min(parse_duration(value), timedelta(days=36500))
+    if (moment := parse_moment(value)) > now:
+        raise BadInput(
+            f"{moment_text(moment)} is in the future: it is {moment_text(now)} now.",
+            "give the time with its offset, as in 2024-07-21T21:30+09:00; text without one is UTC",
+        )
+    return moment
 
 
 def _read_moment(text: str, place: tzinfo) -> datetime:

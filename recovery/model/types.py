@@ -9,6 +9,7 @@ _FIELD = re.compile(r"\s*(?:`((?:[^`]|``)*)`|([^:]*)):(.*)", re.DOTALL)
 INTEGERS = ("tinyint", "smallint", "int", "bigint")  # each holds those before it
 EXACT_NUMBERS = frozenset({*INTEGERS, "decimal"})
 STRINGS = frozenset({"string", "varchar", "char"})
+_ALIKE = ({*STRINGS, "binary"}, {"timestamp", "timestamp_ntz"})  # tools store one where the table says the other
 
 
 @dataclass(frozen=True)
@@ -57,3 +58,37 @@ def _split(text: str) -> list[str]:
         else:
             parts[-1] += token
     return parts
+
+
+def part_not_held(shown: DataType, stored: DataType) -> str | None:
+    """What a value of the type `stored` may hold that reading it as `shown` leaves out: a field, or with "" itself."""
+    if stored.kind == shown.kind == "struct":
+        fields = {name.lower(): child for name, child in shown.children}
+        for name, child in stored.children:
+            if (part := part_not_held(fields[name.lower()], child) if name.lower() in fields else "") is not None:
+                return f".{name}{part}"
+        return None
+    if stored.kind == shown.kind and stored.children:
+        parts = (
+            part_not_held(one, other) for (_, one), (_, other) in zip(shown.children, stored.children, strict=True)
+        )
+        return next((part for part in parts if part is not None), None)
+    return None if _holds(shown, stored) else ""
+
+
+def _holds(shown: DataType, stored: DataType) -> bool:
+    if stored.kind in INTEGERS and shown.kind in INTEGERS:
+        return INTEGERS.index(stored.kind) <= INTEGERS.index(shown.kind)
+    if stored.kind in EXACT_NUMBERS and shown.kind == "decimal":
+        return all(needed <= room for needed, room in zip(_digits(stored), _digits(shown), strict=True))
+    is_alike = any(stored.kind in kinds and shown.kind in kinds for kinds in _ALIKE)
+    widens = shown.kind == "double" and stored.kind in ("float", *INTEGERS[:-1])
+    return is_alike or widens or stored.kind == "void" or stored == shown
+
+
+def _digits(number: DataType) -> tuple[int, int]:
+    """Before the point, and after it."""
+    if number.kind in INTEGERS:
+        return (3, 5, 10, 19)[INTEGERS.index(number.kind)], 0
+    precision, scale = [*map(int, re.findall(r"\d+", number.size) or ["10"]), 0][:2]
+    return precision - scale, scale

@@ -38,11 +38,20 @@ class FileGroup:
     @property
     def time(self) -> int | None:
         """Of its last file, in milliseconds since 1970."""
-        return max((file.modified for file in self.files if file.modified is not None), default=None)
+        times = (file.as_written.modified for file in self.files)
+        return max((time for time in times if time is not None), default=None)
 
 
 def writes_of(state: PartitionState) -> list[FileGroup]:
-    """Oldest first."""
+    """Oldest first. A file with an origin belongs to that one's write."""
+    heirs: dict[DataFile, list[DataFile]] = defaultdict(list)
+    for file in state.files:
+        heirs[file.as_written].append(file)
+    writes = _by_names_and_times(replace(state, files=tuple(heirs)))
+    return [replace(write, files=tuple(heir for file in write.files for heir in heirs[file])) for write in writes]
+
+
+def _by_names_and_times(state: PartitionState) -> list[FileGroup]:
     by_job: dict[str, list[DataFile]] = defaultdict(list)
     by_family: dict[str, list[DataFile]] = defaultdict(list)
     for file in state.files:
@@ -65,16 +74,17 @@ def divided_at(writes: Iterable[FileGroup], moment: float) -> tuple[list[FileGro
     moment belongs to a later write: a stream's files are each whole, and tasks' files may be of one job or two."""
     earlier, later, doubtful = [], [], []
     for write in writes:
-        early = tuple(file for file in write.files if (file.modified or 0) <= moment)
+        early = tuple(file for file in write.files if (file.as_written.modified or 0) <= moment)
         if len(early) == len(write.files):
             earlier.append(write)
-        elif not early or _job_of(early[0]):
+        elif not early or _job_of(early[0].as_written):
             later.append(write)
-        elif _TASK_OUTPUT.match(early[0].name):
+        elif _TASK_OUTPUT.match(early[0].as_written.name):
             doubtful.append(write)
         else:
             earlier.append(replace(write, files=early))
-            later.append(replace(write, files=tuple(file for file in write.files if (file.modified or 0) > moment)))
+            late = (file for file in write.files if (file.as_written.modified or 0) > moment)
+            later.append(replace(write, files=tuple(late)))
     return earlier, later, doubtful
 
 

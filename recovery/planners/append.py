@@ -1,39 +1,46 @@
 """An append, made safe to repeat by its batch id."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from recovery.model.commit import Batch, BatchChange, Change
 from recovery.model.errors import Refused
 from recovery.model.fingerprint import Fingerprint
-from recovery.model.partitions import Key, PartitionState, canonical, partition_label
+from recovery.model.partitions import Key, PartitionState, canonical, partition_labels
 from recovery.model.plan import Load, Plan
 from recovery.planners.changes import rows_by_key
 from recovery.planners.incoming import Incoming
-from recovery.protocol.scanner import Scanner
+from recovery.planners.landed import Landed
+from recovery.protocol.scanner import Piece, Scanner, overlap
 from recovery.protocol.settle import lineage
 from recovery.protocol.workspace import Workspace
 
 
 def plan_append(workspace: Workspace, load: Load, incoming: Incoming) -> Plan:
     assert load.batch_id is not None
-    table, new, dialect = workspace.table, incoming.by_key(), workspace.engine.dialect
+    table, new = workspace.table, incoming.by_key()
     known = _known_batch(workspace, load.batch_id)
-    landed = {canonical(table, key) for key, _ in known.files} if known else set()
     leaving: tuple[tuple[Key, str], ...] = ()
-    if known and _same_content(workspace, known, incoming):
-        # All of it is there, unless another job's write won in some partition, or an undo took one back.
-        new = {key: pieces for key, pieces in new.items() if canonical(table, key) not in landed}
-    elif known:
-        _refuse_other_content(load, known, incoming)
-        leaving = known.files
+    standing: set[object] = set()  # the partitions that have their part of it
+    if known:
+        landed = Landed(workspace, known)
+        if _same_content(workspace, known, landed, incoming):
+            standing = _standing(workspace, load, landed, incoming)
+            new = {key: pieces for key, pieces in new.items() if canonical(table, key) not in standing}
+        else:
+            _refuse_other_content(load, known, incoming)
+        anew = [key for key in landed.states if canonical(table, key) not in standing]
+        if mixed := [key for key in anew if not landed.is_apart(key)]:
+            label = partition_labels(table, mixed)
+            cause = (
+                f"A later write has replaced the files of the batch {load.batch_id} in {label}, and changed its rows."
+            )
+            raise Refused(cause, "overwrite that partition instead, undo the later run, or use another batch id")
+        leaving = tuple((key, file.name) for key in anew for file in landed.files(key))
     if not new and not leaving:
-        return Plan(load.verb, table, notes=(f"The batch {load.batch_id} is there already.",) * bool(known))
+        return Plan(load.verb, table, notes=(f"The batch {load.batch_id} is there already.",) * bool(standing))
 
     states = workspace.states({*new, *(key for key, _ in leaving)})
-    if missing := _missing(states, leaving):
-        label = partition_label(table, missing[0])
-        cause = f"A later write has replaced the files of the batch {load.batch_id} in {label}."
-        raise Refused(cause, "overwrite that partition instead, or undo the later run")
     # Only a preview or a swap needs the present rows; a plain append reads none.
     counted = Scanner(workspace.engine, table).count(states.values()) if leaving or not incoming.tag else None
     names = set(leaving)
@@ -50,8 +57,9 @@ def plan_append(workspace: Workspace, load: Load, incoming: Incoming) -> Plan:
         )
         for key, state in sorted(states.items())
     )
-    files = (*(known.files if known and not leaving else ()), *((it.key, f.name) for it in changes for f in it.added))
-    batch = Batch(load.batch_id, dialect, incoming.content, files)
+    staying = (entry for entry in (known.files if known else ()) if canonical(table, entry[0]) in standing)
+    files = (*staying, *((change.key, file.name) for change in changes for file in change.added))
+    batch = Batch(load.batch_id, _scheme(workspace), incoming.content, files)
     return Plan(load.verb, table, changes, batch=BatchChange(load.batch_id, known, batch))
 
 
@@ -77,14 +85,46 @@ def _missing(states: dict[Key, PartitionState], files: tuple[tuple[Key, str], ..
     return [key for key, name in files if (key, name) not in present]
 
 
-def _same_content(workspace: Workspace, known: Batch, incoming: Incoming) -> bool:
-    if known.dialect == workspace.engine.dialect or known.content.rows != incoming.content.rows:
-        return known.content == incoming.content
-    # Another engine's hashes mean nothing here, so its files are read again.
-    states, names = workspace.states({key for key, _ in known.files}), set(known.files)
-    pieces = Scanner(workspace.engine, workspace.table).fingerprint(states.values())
-    ours = (it.content for it in pieces if it.file and it.content and (it.key, it.file.name) in names)
-    return Fingerprint.sum(ours) == incoming.content
+def _scheme(workspace: Workspace) -> str:
+    """Fingerprints compare only within one. Format 1 hashed nested values otherwise, and named the dialect alone."""
+    return f"{workspace.engine.dialect}-2"
+
+
+def _same_content(workspace: Workspace, known: Batch, landed: Landed, incoming: Incoming) -> bool:
+    if known.content == incoming.content:
+        return True
+    if known.dialect == _scheme(workspace) or known.content.rows != incoming.content.rows:
+        return False
+    if not all(map(landed.is_intact, landed.states)):
+        return _are_in_table(workspace, incoming, incoming.pieces)
+    own = {(key, file) for key in landed.states for file in landed.files(key)}
+    pieces = Scanner(workspace.engine, workspace.table).fingerprint(landed.states.values())
+    return Fingerprint.sum(it.content for it in pieces if it.content and (it.key, it.file) in own) == incoming.content
+
+
+def _standing(workspace: Workspace, load: Load, landed: Landed, incoming: Incoming) -> set[object]:
+    """The partitions that still have all of the batch's rows. Where only some are left, it takes `replace`."""
+    table, standing = workspace.table, set[object]()
+    parts = {canonical(table, key): pieces for key, pieces in incoming.by_key().items()}
+    for key in landed.states:
+        meaning = canonical(table, key)
+        if landed.is_intact(key):
+            standing.add(meaning)
+        elif not landed.is_apart(key):
+            standing |= {meaning} if _are_in_table(workspace, incoming, parts.get(meaning, [])) else set()
+        elif landed.files(key) and not load.replace:
+            cause = f"Some rows of the batch {load.batch_id} were removed from {partition_labels(table, [key])}."
+            raise Refused(cause, "give --replace to load it whole again, or leave it as it is")
+    return standing
+
+
+def _are_in_table(workspace: Workspace, incoming: Incoming, pieces: Collection[Piece]) -> bool:
+    if not pieces:
+        return True
+    engine, scanner = workspace.engine, Scanner(workspace.engine, workspace.table)
+    sought = engine.render("in_files", rows=incoming.rows, files=[piece.label for piece in pieces])
+    among = scanner.rows({piece.key for piece in pieces})
+    return not overlap(engine, [scanner.hashed(sought)], scanner.hashed(among)).missing
 
 
 def _refuse_other_content(load: Load, known: Batch, incoming: Incoming) -> None:

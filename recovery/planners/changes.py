@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from recovery.model.commit import Arrival, Change
 from recovery.model.files import DataFile
-from recovery.model.partitions import Key, PartitionState
-from recovery.model.plan import Plan, Rewrite
-from recovery.model.support import refuse_unfaithful_write
+from recovery.model.partitions import Key, PartitionState, canonical
+from recovery.model.plan import Plan, Portion, Rewrite
+from recovery.model.table import Table
+from recovery.model.writes import writes_of
 from recovery.planners.sift import Sieve, Sifted
-from recovery.protocol.scanner import Piece
+from recovery.protocol.admission import admit_writing
+from recovery.protocol.scanner import Piece, oldest_first
 from recovery.protocol.workspace import Workspace
 
 
@@ -66,11 +68,18 @@ def plan_from_verdicts(
         )
         for key in sorted({*retired, *arriving})
     )
-    rewrite = None
+    rewrite, notes = None, tuple[str, ...]()
     if rewritten:
-        refuse_unfaithful_write(workspace.table, workspace.engine.dialect)
+        admit_writing(workspace.table, workspace.engine.dialect)
+        if old := [piece for piece in sieve.pieces if piece in touched and survivors(piece)]:
+            notes = workspace.admission.admit_rows(old, sieve.survivors(sifted, old))
+        portions = _portions(
+            workspace.table, states, old, [it for it in sieve.source if it in touched and survivors(it)]
+        )
+        layers = {piece: portion.layer for portion, pieces in portions.items() for piece in pieces}
         rows = rows_by_key(replace(piece, rows=survivors(piece)) for piece in rewritten)
-        rewrite = Rewrite(sieve.survivors(sifted, rewritten), tuple(rows.items()))
+        select = sieve.survivors(sifted, rewritten, layers if any(layers.values()) else None)
+        rewrite = Rewrite(select, tuple(rows.items()), tuple(portions))
     changed = {change.key for change in changes}
     return Plan(
         verb,
@@ -81,7 +90,29 @@ def plan_from_verdicts(
         dialect=workspace.engine.dialect,
         bytes_to_write=sum((it.file.size or 0) * survivors(it) // it.rows for it in rewritten if it.file),
         ties=sifted.ties,
+        notes=notes,
     )
+
+
+def _portions(
+    table: Table, states: Mapping[Key, PartitionState], old: Sequence[Piece], new: Sequence[Piece]
+) -> dict[Portion, list[Piece]]:
+    """One for each write that the `old` pieces are of, and in each partition one for the source's."""
+    of_file = {(piece.key, piece.file): piece for piece in old}
+    of_source: dict[Key, list[Piece]] = defaultdict(list)
+    for piece in new:
+        of_source[piece.key].append(piece)
+    writes = [write for key in sorted({piece.key for piece in old}) for write in writes_of(states[key])]
+    of_writes = [[of_file[it.key, file] for file in it.files if (it.key, file) in of_file] for it in writes]
+    taken: Counter[object] = Counter()
+    portions = {}
+    for groups, are_old in ((of_writes, True), (list(of_source.values()), False)):
+        for pieces in filter(None, groups):
+            last = oldest_first(pieces)[-1]
+            paths = tuple(piece.path for piece in pieces if are_old)
+            portions[Portion(last.key, taken[canonical(table, last.key)], last.file, paths)] = pieces
+            taken[canonical(table, last.key)] += 1
+    return portions
 
 
 def all_at_once(workspace: Workspace, plan: Plan, prefer_rename: bool = False) -> Plan:

@@ -59,6 +59,10 @@ class Conformed:
     def reads_table(self) -> bool:
         return self._workspace.engine.reads(self._source, self._workspace.table)
 
+    def freshen(self) -> None:
+        if self._workspace.found:
+            self._workspace.engine.freshen(self._source, self._workspace.found)
+
     def refuse_cast(self, number: int) -> NoReturn:
         cast, workspace = self._casts[number], self._workspace
         rows = workspace.engine.render("select_all", relation=self._source.sql)

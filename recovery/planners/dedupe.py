@@ -1,9 +1,11 @@
 """Plans that take rows out by what they hold: repeated writes, repeated keys, identical rows, or a condition."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from recovery.model.errors import BadInput
+from recovery.model.files import split_path
 from recovery.model.partitions import Key
 from recovery.model.plan import KeyRule, Plan
 from recovery.planners.changes import plan_from_verdicts
@@ -34,6 +36,7 @@ def plan_dedupe(
     # After a plain replay nothing else is wrong, and a cheap query shows it.
     is_clean = not by_rows or not sieve.pieces or (rule.key and repeated and not sieve.has_repeated_key(rule))
     sifted = sieve.keep_all() if is_clean else sieve.by_key(rule, ignored)
+    unchecked = workspace.admission.admit_rows(sifted.contested)
 
     def reason(key: Key) -> str:
         others = "duplicate keys" if rule.key else "identical rows"
@@ -46,8 +49,15 @@ def plan_dedupe(
         and rule.scope != "partition"
         and not set(table.partition_columns) <= {*map(table.column, rule.key)}
     )
+    witnesses: dict[Key, set[str]] = defaultdict(set)
+    for write in repeats.originals:
+        witnesses[write.key].update(file.name for file in write.files)
+    for piece in sifted.contested:
+        witnesses[piece.key].add(split_path(piece.path)[1])
     return replace(
         plan,
+        changes=tuple(replace(it, relies_on=tuple(sorted(witnesses[it.key]))) for it in plan.changes),
+        notes=tuple(dict.fromkeys((*plan.notes, *unchecked, *repeats.notes))),
         read=plan.read if across else (),
         only_repeats=not sifted.losers,
         keyed=bool(rule.key),

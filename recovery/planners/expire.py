@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
+from functools import cached_property
 
 from recovery.model.commit import Closing, Commit
 from recovery.model.errors import Refused
@@ -14,17 +15,21 @@ from recovery.model.partitions import Key
 from recovery.model.preview import counted
 from recovery.model.snapshot import Renewal, SnapshotRecord
 from recovery.model.table import SCRATCH_NAME, Table, TableName
-from recovery.model.timeline import milliseconds
+from recovery.model.timeline import is_past, milliseconds
 from recovery.planners.pending import Opener
 from recovery.protocol.attempt import Attempt
 from recovery.protocol.disposal import dispose
+from recovery.protocol.late import late_changes
+from recovery.protocol.runs import adopt_late_files
 from recovery.protocol.workspace import Workspace, progress
 from recovery.vault.contents import walk
+from recovery.vault.erasure import revisions
 from recovery.vault.layout import tag_of, token_of
 from recovery.vault.snapshots import located
 
 _TOKEN = re.compile(r"\d{8}T\d{6}-[0-9a-f]{8}")
-_SCRATCH_AREA = re.compile(r"stage-\d+(-landed)?|copies")  # never a location, or the only place of a table's row
+# Never a location, or the only place of a table's row.
+_SCRATCH_AREA = re.compile(r"stage-\d+(-landed)?|copies|details-[0-9a-f]{8}")
 _BUILT_AREAS = ("stand-in", "backup")
 _LONGEST = timedelta(days=36500)
 
@@ -44,9 +49,12 @@ class PendingExpiry:
         shown = self.details
         if not shown.changed:
             return shown
-        with self._workspace() as it, Attempt(it, "expire") as attempt, attempt.locked(drain_all=True) as lock:
-            disposal = _Reckoning(it, shown.cutoff, shown.all_snapshots, shown).disposal()
-            dispose(it, lock, disposal, token_of(attempt.id))
+        with self._workspace() as workspace:
+            adopt_late_files(workspace, of_every_run=True)
+            with Attempt(workspace, "expire") as attempt, attempt.locked() as lock:
+                reckoning = _Reckoning(workspace, shown.cutoff, shown.all_snapshots, shown)
+                disposal = reckoning.disposal()
+                dispose(workspace, lock, disposal, reckoning.revised, token_of(attempt.id))
         return disposal
 
     def __str__(self) -> str:
@@ -61,6 +69,7 @@ def plan_expiry(workspace: Workspace, older_than: timedelta | None, all_snapshot
         raise Refused(
             "This server can't list the vault's directories.", "expire through Spark, or a Hive that allows dfs"
         )
+    workspace.refuse_renamed()
     settings = workspace.settings
     choices = (older_than, settings.of(workspace.name).retention, settings.retention)
     retention = next(it for it in choices if it is not None)
@@ -82,19 +91,47 @@ class _Reckoning:
         self._directories: list[str] = []
         self._notes: list[str] = []
         self._in_use = self._find_users()
+        self.revised: dict[str, object] = {}  # what each of the disposal's documents becomes
 
     def disposal(self) -> Disposal:
         runs, snapshots = self._runs(), self._snapshots()
         self._abandoned()
         self._half_deleted()
+        gone = {*self._expired, *runs, *snapshots}
+        self._erase(gone)
         files = tuple((path, file.size or 0) for path, file in sorted(self._files.items()))
         found = Disposal(self._workspace.name, self._cutoff, self._all_snapshots, runs, snapshots)
         found = replace(found, directories=tuple(self._directories), notes=tuple(self._notes))
+        found = replace(found, documents=tuple(self.revised), drops_marker=self._is_spent(gone))
         if not self._shown:
             return replace(found, files=files, tables=tuple(self._tables))
         paths, tables = dict(self._shown.files), self._shown.tables
         agreed = tuple(it for it in files if it[0] in paths)
+        found = replace(found, drops_marker=found.drops_marker and self._shown.drops_marker)
         return replace(found, files=agreed, tables=tuple(it for it in self._tables if it in tables))
+
+    def _erase(self, gone: Collection[str]) -> None:
+        files = self._workspace.files
+        due = revisions(files, self._vault, self._journal, gone, self._cutoff)
+        closed = set(files.read_only(due)) if due else set()
+        self.revised = {directory: record for directory, record in due.items() if directory not in closed}
+        if closed:
+            cause = f"Kept: conditions and queries in {counted(len(closed), 'record')} that this user may not replace"
+            self._notes.append(f"{cause}, such as {min(closed)}. Its owner's expire erases them.")
+
+    def _is_spent(self, gone: Collection[str]) -> bool:
+        """Whether the table is dropped, and no run or snapshot is left to bring anything back."""
+        if self._workspace.found or not self._workspace.is_marked:
+            return False
+        snapshots = self._journal.read("snapshot", SnapshotRecord)
+        return {*(it.run for it in self._commits), *(it.id for it in snapshots)} <= set(gone)
+
+    @cached_property
+    def _late_files(self) -> set[str] | None:
+        """The paths of other jobs' files in the stand-ins. None where there is no table to tell them by."""
+        if not self._workspace.found:
+            return None
+        return {it.source for change in late_changes(self._workspace, self._commits) for it in change.arrivals}
 
     def _runs(self) -> tuple[str, ...]:
         due = [
@@ -132,12 +169,17 @@ class _Reckoning:
                     built[file.name.rpartition("/")[2]].append(file)
             if change.stand_in:  # copies of these are in the table
                 sizes |= {f"{change.stand_in.directory}/{name}": None for name in adopted[change.key]}
+        linked = {
+            f"{it.stand_in.directory}/{f.name}" for it in commit.changes if it.stand_in for f in it.stand_in.files
+        }
         for path, file in held.items():
             area = self._area(commit.run, path)
             is_built = area in _BUILT_AREAS and any(
                 file.is_same(replace(it, name=file.name)) for it in built.get(file.name, ())
             )
             is_recorded = path in sizes and file.may_have_size(sizes[path])
+            # A hard link's time and size follow the table's file.
+            is_built = is_built or (path in linked and self._late_files is not None and path not in self._late_files)
             if is_built or is_recorded or _SCRATCH_AREA.fullmatch(area):
                 yield path, file
 
@@ -172,11 +214,17 @@ class _Reckoning:
         recorded = {token_of(commit.run) for commit in self._commits}
         folders = [(token, self._vault.run(token)) for token in sorted(self._run_folders - recorded)]
         folders += [(token, f"{self._vault.snapshots}/{token}") for token in sorted(self._snapshot_folders)]
-        tags = set()
+        tags, now = set(), milliseconds(datetime.now(timezone.utc))
+        closed = set(self._workspace.files.read_only([folder for _, folder in folders]))
         for token, folder in folders:
+            if folder in closed:
+                self._notes.append(f"Kept: {folder}, where another user's run is staging or was killed.")
+                continue
             held = walk(self._workspace.files, [folder])
             started = datetime.strptime(token[:15], "%Y%m%dT%H%M%S").replace(tzinfo=timezone.utc)
-            active = max([milliseconds(started), *(file.modified or 0 for file in held.values())])
+            active = max(
+                [milliseconds(started), *(it.modified or 0 for it in held.values() if is_past(it.modified, now))]
+            )
             if active > milliseconds(self._cutoff) or not self._is_free(token):
                 continue
             areas = {self._area(token, path) for path in held} if folder == self._vault.run(token) else set()

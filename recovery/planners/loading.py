@@ -1,25 +1,28 @@
 """A load from end to end. Its source is staged with no lock held, and planned on from there under the lock."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from recovery.model.commands import command
 from recovery.model.errors import Refused, Stale
-from recovery.model.partitions import partition_labels
+from recovery.model.partitions import Key, canonical, partition_labels
 from recovery.model.plan import Load, Plan
 from recovery.model.run import Run
-from recovery.model.support import refuse_unfaithful_write
 from recovery.planners.append import plan_append
 from recovery.planners.audits import audit
+from recovery.planners.changes import rows_by_key
 from recovery.planners.conform import Conformed
 from recovery.planners.incoming import Incoming, staged, survey
-from recovery.planners.interference import refuse_interference
+from recovery.planners.interference import Outset, clock_ahead, refuse_interference
 from recovery.planners.new_table import NewTable, define_table
 from recovery.planners.replace import plan_replace, with_estimate
 from recovery.planners.selection import matching, users_sql
 from recovery.planners.upsert import plan_upsert
-from recovery.protocol.attempt import Attempt, resume
+from recovery.protocol.admission import admit_writing
+from recovery.protocol.attempt import Attempt
 from recovery.protocol.recheck import recheck
+from recovery.protocol.runs import adopt_late_files, resume
 from recovery.protocol.workspace import Workspace
 
 _MOST_PLANS = 4  # for one load, while other tools keep changing what it read
@@ -30,14 +33,16 @@ def conformed(workspace: Workspace, source: Any, create: NewTable | None = None)
     with users_sql(*_CHECK_SOURCE):
         relation = workspace.engine.bind(source)
     if create and not workspace.found:
-        workspace.future = define_table(workspace.name, relation.columns, create)
-    refuse_unfaithful_write(workspace.table, workspace.engine.dialect)
+        workspace.will_create(define_table(workspace.name, relation.columns, create))
+    workspace.admission.admit_table()
+    admit_writing(workspace.table, workspace.engine.dialect)
     return Conformed(workspace, relation)
 
 
 def preview_load(workspace: Workspace, load: Load, source: Any, create: NewTable | None) -> Plan:
     rows = conformed(workspace, source, create)
     head = workspace.journal.head
+    rows.freshen()
     with users_sql(*_CHECK_SOURCE):
         incoming = survey(workspace, rows)
     _vet(workspace, load, incoming)
@@ -45,7 +50,8 @@ def preview_load(workspace: Workspace, load: Load, source: Any, create: NewTable
     changed = {change.key for change in plan.changes}
     plan = with_estimate(plan, sum(piece.rows for piece in incoming.pieces if piece.key in changed))
     text = source if isinstance(source, str) else None
-    return replace(plan, load=load, source=text, source_content=incoming.content, head=head)
+    counts = tuple(rows_by_key(incoming.pieces).items())
+    return replace(plan, load=load, source=text, source_content=incoming.content, source_rows=counts, head=head)
 
 
 def run_load(
@@ -60,17 +66,22 @@ def run_load(
     if previewed and previewed.creates_table and not workspace.found:
         workspace.future = previewed.table
     # First, since the source may read the table, and a half-done RENAME leaves no table to describe.
-    if (workspace.found or workspace.markers.newest()) and workspace.journal.open_commit():
+    if (workspace.found or workspace.is_marked) and workspace.journal.open_commit():
         resume(workspace)
+    elif not previewed or previewed.changed:
+        adopt_late_files(workspace)
     rows = conformed(workspace, source, create)
     with Attempt(workspace, load.verb) as attempt:
         if previewed and not previewed.changed:
             return attempt.unchanged()
-        head = previewed.head if previewed else workspace.journal.head
-        known = {state.key: state for state in previewed.states} if previewed else None
+        overwrites = load.mode in ("overwrite", "full_refresh")
+        head = previewed.head if previewed and overwrites else workspace.journal.head
+        known = {state.key: state for state in previewed.states} if previewed and overwrites else None
         matching(workspace, [], load.where)  # a wrong `where` is told before the costly part
+        rows.freshen()
         with users_sql(*_CHECK_SOURCE):
             stage = attempt.stage(rows.rows, rows.refuse_cast)
+        outset = Outset(attempt.started, head, known, clock_ahead(stage.pieces))
         incoming = staged(workspace, stage, attempt.tag)
         attempt.checks += _vet(workspace, load, incoming)
         if exactly and previewed and incoming.content != previewed.source_content:
@@ -82,15 +93,38 @@ def run_load(
                 raise Stale(f"The columns of {workspace.name} changed during the load.", "run it again")
             for tries_left in reversed(range(_MOST_PLANS)):
                 plan = _plan(workspace, load, incoming)
-                if load.mode in ("overwrite", "full_refresh"):
-                    refuse_interference(workspace, plan, attempt.started, head, known, rows.reads_table)
+                refuse_interference(workspace, plan, outset, overwrites, rows.reads_table)
+                if previewed:
+                    _refuse_other_counts(previewed, plan, incoming)
                 try:
                     return attempt.publish(attempt.rewrite(plan))
                 except Stale:
-                    if not tries_left or exactly or attempt.committed or load.mode not in ("append", "upsert"):
+                    if not tries_left or exactly or attempt.committed or overwrites:
                         raise
                     workspace.describe()
     raise AssertionError
+
+
+def _refuse_other_counts(previewed: Plan, plan: Plan, incoming: Incoming) -> None:
+    """A source may stamp its rows anew each time, but it must give as many, and they must do what was shown."""
+    table, again = plan.table, "nothing was changed; plan it again"
+    for then, now in (
+        (previewed.source_rows, tuple(rows_by_key(incoming.pieces).items())),
+        (_gains(previewed), _gains(plan)) if plan.verb == "upsert" and plan.changed else (None, ()),
+    ):
+        balance: Counter[object] = Counter()
+        for sign, counts in ((1, then or ()), (-1, now)):
+            for key, rows in counts:
+                balance[canonical(table, key)] += sign * rows
+        if then is not None and (keys := sorted({key for key, _ in (*then, *now) if balance[canonical(table, key)]})):
+            raise Stale(f"{partition_labels(table, keys)} would get other numbers of rows than were previewed.", again)
+    shown = {canonical(table, state.key) for state in previewed.states}
+    if unseen := [it.key for it in plan.changes if it.retired and canonical(table, it.key) not in shown]:
+        raise Stale(f"The load would now replace rows in {partition_labels(table, unseen)}, unlike its preview.", again)
+
+
+def _gains(plan: Plan) -> tuple[tuple[Key, int], ...]:
+    return tuple((it.key, (it.rows_after or 0) - (it.rows_before or 0)) for it in plan.changes)
 
 
 def _vet(workspace: Workspace, load: Load, incoming: Incoming) -> list[str]:

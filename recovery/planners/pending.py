@@ -12,8 +12,8 @@ from recovery.model.preview import preview
 from recovery.model.run import PartitionOutcome, Run
 from recovery.planners.loading import conformed, run_load
 from recovery.planners.selection import sample
-from recovery.protocol.attempt import apply
 from recovery.protocol.rendering import plan_hql
+from recovery.protocol.runs import apply
 from recovery.protocol.workspace import Workspace
 from recovery.vault.documents import DamagedRecord, decode, encode
 

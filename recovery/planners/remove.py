@@ -8,7 +8,7 @@ from recovery.model.commit import Change, Commit
 from recovery.model.errors import BadInput, EngineFailure, Refused
 from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels
 from recovery.model.plan import Plan
-from recovery.model.timeline import milliseconds
+from recovery.model.timeline import milliseconds, moment_text
 from recovery.model.writes import FileGroup, divided_at, writes_of
 from recovery.planners.changes import rows_by_key
 from recovery.planners.selection import selected
@@ -64,14 +64,14 @@ def plan_remove_writes(
             )
         return later
 
-    chosen = {key: some for key, state in states.items() if (some := choose(writes_of(state)))}
+    chosen = {key: some for key, state in states.items() if (some := choose(writes_of(workspace.traced(state))))}
     files = {key: tuple(file for write in writes for file in write.files) for key, writes in chosen.items()}
     commits = workspace.journal.commits()
     is_new = _newness(workspace, states, chosen, after, commits)
     emptied = [key for key, state in states.items() if len(files.get(key, ())) == len(state.files)]
     dropped = {key for key in emptied if is_new(key)}
     if not allow_empty:
-        _refuse_our_rewrites(workspace, commits, chosen)
+        _refuse_our_rewrites(workspace, commits, chosen, by_time=bool(after))
         if overwritten := [key for key in emptied if key in files and key not in dropped]:
             raise Refused(
                 f"That would leave {partition_labels(table, overwritten)} empty, though it is older than the write. "
@@ -95,6 +95,8 @@ def plan_remove_writes(
     )
     if not changes:
         notes = (f"No such write is there now: {command('writes', table.name)} lists them.",)
+    if after:
+        notes = (f"It takes the writes after {moment_text(after)}.", *notes)
     sample = Scanner(workspace.engine, table).rows_of(gone[:1]) if gone else None
     return Plan("remove", table, changes, sample=sample, notes=notes)
 
@@ -126,8 +128,12 @@ def _newness(
     return is_new
 
 
-def _refuse_our_rewrites(workspace: Workspace, commits: list[Commit], chosen: dict[Key, list[FileGroup]]) -> None:
-    leaving = {(key, file.name) for key, writes in chosen.items() for write in writes for file in write.files}
+def _refuse_our_rewrites(
+    workspace: Workspace, commits: list[Commit], chosen: dict[Key, list[FileGroup]], by_time: bool
+) -> None:
+    """A rewritten file goes with the write that it came from. Its time is that of only the newest of its rows."""
+    files = [(key, file) for key, writes in chosen.items() for write in writes for file in write.files]
+    leaving = {(key, (file if by_time else file.as_written).name) for key, file in files}
     for commit in reversed(commits):
         for change in commit.changes:
             if not commit.undoes and change.retired and any((change.key, it.name) in leaving for it in change.added):

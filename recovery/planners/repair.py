@@ -16,6 +16,7 @@ from recovery.model.writes import writes_of
 from recovery.planners.changes import rows_by_key
 from recovery.planners.diagnosis.bad_files import count_readable, repeated_attempts, unreadable_files
 from recovery.planners.diagnosis.directories import Layout, files_under, read_layout, unregistered_directories
+from recovery.planners.newcomers import admit_newcomers
 from recovery.planners.selection import matching
 from recovery.protocol.late import late_changes
 from recovery.protocol.workspace import Workspace, progress
@@ -48,11 +49,18 @@ def plan_repair(workspace: Workspace, where: str | None) -> Plan:
     stray = [it for key, it in sorted(unregistered.items()) if key in selected and key not in late]
     changes |= _mend_files(workspace, layout, states, thorough=where is not None or not table.partition_columns)
     notes = [] if can_see else ["This server can't list directories, so missing and unregistered ones went unseen."]
+    flattened = {
+        key: {it.source for it in change.arrivals if it.file.size != 0}
+        for key, change in changes.items()
+        if change.flattened
+    }
+    notes += admit_newcomers(workspace, flattened, (states[key] for key in flattened))
     if where is None:
         notes += _undecided(workspace, missing, stray)
     else:
         changes |= {it.key: Change(it, registered=False, reason="its directory is missing") for it in missing if it.key}
         changes |= _register(workspace, layout, stray)
+    workspace.admission.admit_directories([it.before for it in changes.values() if it.retired or it.arrivals])
     if is_stand_in(table.location):  # a table with no partition columns
         table = replace(table, location=workspace.home)
     return Plan(
@@ -77,6 +85,9 @@ def _mend_files(
 ) -> dict[Key, Change]:
     """Sets aside unreadable files and repeated task attempts, and flattens nested directories."""
     nested = {key: names for key in states if (names := _own_subdirectories(layout, key))}
+    workspace.admission.admit_flattening(
+        [f"{states[key].directory}/{it}" for key, some in nested.items() for it in some]
+    )
     whole = {key: _with_nested(workspace, states[key], names) for key, names in nested.items()}
     flat = [it for key, it in states.items() if key not in layout.nested]
     unreadable = unreadable_files(workspace, list(whole.values()), whole=thorough) if whole else {}

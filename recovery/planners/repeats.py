@@ -1,12 +1,15 @@
 """Finds the writes that repeat another, reading as little as will tell: names, then bytes, counts and rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
+from recovery.model.commands import command
 from recovery.model.files import DataFile, total_size
 from recovery.model.fingerprint import Fingerprint
-from recovery.model.partitions import Key, PartitionState
+from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels
+from recovery.model.preview import counted
 from recovery.model.table import Column
 from recovery.model.writes import FileGroup, writes_of
 from recovery.protocol.scanner import Piece, Scanner, oldest_first
@@ -14,6 +17,8 @@ from recovery.protocol.workspace import Workspace, progress
 
 _MANY_FILES, _SMALL_FILE = 100, 128 << 10
 _FEW_WRITES = 3
+_MOST_NAMED = 10
+_MANY_WRITES, _FEW_ROWS = 5, 10  # among so many, two writes this small may be equal by chance
 _LIKE_SIZE = 1.25  # another row order compresses otherwise
 
 
@@ -21,6 +26,8 @@ _LIKE_SIZE = 1.25  # another row order compresses otherwise
 class Repeats:
     writes: list[FileGroup]  # to retire
     copies: dict[Key, int]  # how often the most repeated write of each partition is there
+    originals: list[FileGroup]  # those that they repeat, which stay
+    notes: tuple[str, ...]
 
     def files(self) -> dict[Key, list[DataFile]]:
         files: dict[Key, list[DataFile]] = defaultdict(list)
@@ -43,8 +50,8 @@ def count_for_repeats(
     scanner = Scanner(workspace.engine, workspace.table, quick=True)
     has_footers = workspace.engine.counts_from_footers and workspace.table.format != "text"
     likely = {it.key: it for it in states if (not has_footers or _is_crumbled(it)) and _looks_replayed(it)}
-    counted = scanner.count(state for state in states if state.key not in likely)
-    return oldest_first(counted + scanner.fingerprint(likely.values(), _left_out(workspace, ignore)))
+    others = scanner.count(state for state in states if state.key not in likely)
+    return oldest_first(others + scanner.fingerprint(likely.values(), _left_out(workspace, ignore)))
 
 
 def _left_out(workspace: Workspace, ignore: Collection[Column]) -> Collection[Column]:
@@ -72,7 +79,8 @@ def find_repeats(
     def pieces_of(write: FileGroup) -> list[Piece]:
         return [by_file[write.key, file.name] for file in write.files if (write.key, file.name) in by_file]
 
-    writes = [write for state in states if len(state.files) > 1 for write in writes_of(state) if pieces_of(write)]
+    suspects = map(workspace.traced, may_repeat(states))
+    writes = [write for state in suspects for write in writes_of(state) if pieces_of(write)]
     alike = _alike(writes, lambda write: (write.key, sum(piece.rows for piece in pieces_of(write))))
     contents = {piece.label: piece.content for piece in pieces if piece.content}
     unread = [group for group in alike if not pieces_of(group[0])[0].content]
@@ -91,7 +99,30 @@ def find_repeats(
         labels = [piece.label for piece in pieces_of(first)]
         return Fingerprint.sum(contents[label] for label in labels) if labels[0] in contents else first
 
-    return _choose(workspace, [equal for group in alike for equal in _alike(group, content)])
+    look_equal = [equal for group in alike for equal in _alike(group, content)]
+    in_other_bytes = [group for group in look_equal if len({stands_for.get(write, write) for write in group}) > 1]
+    groups, notes = _equal_in_full(workspace, look_equal, in_other_bytes, pieces_of, ignore)
+    return _choose(workspace, groups, writes, pieces_of, notes)
+
+
+def _equal_in_full(
+    workspace: Workspace,
+    groups: list[list[FileGroup]],
+    unproven: list[list[FileGroup]],
+    pieces_of: Callable[[FileGroup], list[Piece]],
+    ignore: Collection[Column],
+) -> tuple[list[list[FileGroup]], tuple[str, ...]]:
+    """Writes that differ only in what the table doesn't show are no repeats. Also gives what a plan must say."""
+    pieces = [piece for group in unproven for write in group for piece in pieces_of(write)]
+    held, notes = workspace.admission.full_contents(pieces, ignore)
+
+    def content(write: FileGroup) -> Hashable:
+        return Fingerprint.sum(held.get(piece.path, Fingerprint()) for piece in pieces_of(write))
+
+    if differing := sorted({group[0].key for group in unproven if len(set(map(content, group))) > 1}):
+        place = partition_labels(workspace.table, differing)
+        notes += (f"In {place}, writes look equal but differ in values that the table doesn't show. They stay.",)
+    return [equal for group in groups for equal in _alike(group, content)], notes
 
 
 def _alike(writes: Iterable[FileGroup], trait: Callable[[FileGroup], Hashable]) -> list[list[FileGroup]]:
@@ -118,13 +149,44 @@ def _equal_in_bytes(
     return {write: first.get(write, write) for group in alike for write in group}
 
 
-def _choose(workspace: Workspace, groups: list[list[FileGroup]]) -> Repeats:
+def _choose(
+    workspace: Workspace,
+    groups: list[list[FileGroup]],
+    writes: list[FileGroup],
+    pieces_of: Callable[[FileGroup], list[Piece]],
+    notes: tuple[str, ...],
+) -> Repeats:
     """The oldest stays. So does each of our own batches: different ids say that both were meant."""
     batched = workspace.journal.batch_files() if groups else set()
-    leaving, copies = [], defaultdict[Key, int](int)
+    in_a_run = _repeated_in_a_run(groups, writes)
+    different = Counter(write.key for write in writes) - Counter(write.key for group in groups for write in group[1:])
+    leaving, originals, spared, copies = [], [], [], defaultdict[Key, int](int)
     for group in groups:
-        staying = {write for write in group if (write.key, write.files[0].name) in batched} or {group[0]}
-        if repeats := [write for write in group if write not in staying]:
+        staying = [it for it in group if (it.key, it.files[0].as_written.original_name) in batched] or group[:1]
+        repeats, key = [write for write in group if write not in staying], group[0].key
+        is_small = sum(piece.rows for piece in pieces_of(group[0])) < _FEW_ROWS
+        if is_small and different[key] >= _MANY_WRITES and in_a_run.isdisjoint(group):
+            spared += repeats
+        elif repeats:
             leaving += repeats
-            copies[group[0].key] = max(copies[group[0].key], len(repeats) + 1)
-    return Repeats(leaving, dict(copies))
+            originals += staying
+            copies[key] = max(copies[key], len(repeats) + 1)
+    return Repeats(leaving, dict(copies), originals, notes + _spared_notes(workspace, spared))
+
+
+def _repeated_in_a_run(groups: list[list[FileGroup]], writes: list[FileGroup]) -> set[FileGroup]:
+    """Repeats next to a repeat of another write, as a replay of several hours leaves them."""
+    repeated = {write: group[0] for group in groups for write in group[1:]}
+    pairs = (pair for pair in pairwise(writes) if pair[0].key == pair[1].key and all(it in repeated for it in pair))
+    return {write for pair in pairs if repeated[pair[0]] != repeated[pair[1]] for write in pair}
+
+
+def _spared_notes(workspace: Workspace, spared: list[FileGroup]) -> tuple[str, ...]:
+    table = workspace.table
+    notes = [
+        f"In {partition_label(table, write.key)}, the write {write.id} equals an earlier one, but has so few rows that "
+        f"it may be chance, so it stays. If it is a replay: {command('remove', table.name, '--write', write.id)}"
+        for write in spared[:_MOST_NAMED]
+    ]
+    more = len(spared) - _MOST_NAMED
+    return (*notes, *[f"The same goes for {counted(more, 'more write')}."] * (more > 0))

@@ -1,6 +1,6 @@
 """Gives each row a verdict and tallies them by file, so that only files with both kinds need rewriting."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from recovery.model.errors import Refused
@@ -18,6 +18,7 @@ class Sifted:
     verdicts: Callable[[Collection[Piece]], str]  # a SELECT of at least these pieces' rows, whole, with hr__keep
     losers: dict[str, int] = field(default_factory=dict)  # by label
     ties: int = 0
+    contested: tuple[Piece, ...] = ()  # those with a row that has a rival
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ class Sieve:
             lambda pieces: verdicts({*deciding, *pieces}, tied | {piece.key for piece in pieces}, bool(tied)),
             _losers(tallies),
             sum(tally.tied for tally in tallies.values()),
+            tuple(involved),
         )
 
     def has_repeated_key(self, rule: KeyRule) -> bool:
@@ -99,9 +101,15 @@ class Sieve:
     def number(self, piece: Piece) -> int:
         return self._numbers[piece.label]
 
-    def survivors(self, sifted: Sifted, pieces: Collection[Piece]) -> str:
-        numbers = sorted(self._numbers[piece.label] for piece in pieces)
-        return self._engine.render("survivors", table=self._table, verdicts=sifted.verdicts(pieces), numbers=numbers)
+    def survivors(self, sifted: Sifted, pieces: Collection[Piece], layers: Mapping[Piece, int] | None = None) -> str:
+        """With `layers`, each row has its piece's as hr__write."""
+        return self._engine.render(
+            "survivors",
+            table=self._table,
+            verdicts=sifted.verdicts(pieces),
+            numbers=sorted(map(self.number, pieces)),
+            layers=[layers.get(piece, 0) for piece in self.pieces + self.source] if layers else None,
+        )
 
     def _is_new(self, piece: Piece) -> bool:
         return self.number(piece) >= len(self.pieces)

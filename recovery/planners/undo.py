@@ -11,8 +11,11 @@ from recovery.model.files import DataFile, split_path
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels
 from recovery.model.plan import Plan
+from recovery.model.timeline import without
 from recovery.planners.changes import all_at_once
 from recovery.planners.selection import matching
+from recovery.protocol.lenses import lenses_on
+from recovery.protocol.scanner import Scanner, overlap
 from recovery.protocol.workspace import Workspace
 from recovery.vault.contents import in_effect, retired_files
 from recovery.vault.layout import tag_of
@@ -24,7 +27,10 @@ def plan_undo(workspace: Workspace, run_id: str, where: str | None) -> Plan:
     commits = journal.commits_from(run_id)
     if not commits:
         cause = f"The vault has no run {run_id}. A run that changed nothing leaves no record."
-        raise BadInput(cause, command("history", workspace.name))
+        raise BadInput(
+            cause, f"{command('history', workspace.name)}; for a renamed table, put its new name before the @"
+        )
+    run_id = commits[0].run
     commit, effective = commits[0], in_effect(commits, journal.closings(commits))
     if commit.drops_table and not workspace.found:
         workspace.future = commit.table
@@ -40,13 +46,14 @@ def plan_undo(workspace: Workspace, run_id: str, where: str | None) -> Plan:
         return Plan("undo", workspace.table, notes=(f"{run_id} is undone already, or another job's write won.",))
     if run_id in journal.expired():
         raise Refused(f"{run_id} has expired, so it can't be undone.", "restore a snapshot, or reingest")
-    _refuse_other_shape(workspace, commit)
-    _refuse_dependants(commits, effective, keys)
-
     undone = [change for change in commit.changes if change.key in keys]
-    states = _states(workspace, undone)
+    _refuse_other_shape(workspace, commit, undone)
+    _refuse_dependants(commits, effective, undone)
+
+    states = _states(workspace, commit, undone)
     held = retired_files(workspace.files, workspace.vault, commits, keys, journal.expired())
     changes = tuple(_inverse(change, states[change.key], held.get(change.key, []), commits) for change in undone)
+    _refuse_doubling(workspace, commit, undone, changes)
     dropped = {change.key for change in changes if not change.registered}
     plan = Plan(
         "undo",
@@ -62,15 +69,12 @@ def plan_undo(workspace: Workspace, run_id: str, where: str | None) -> Plan:
     return all_at_once(workspace, plan) if commit.whole_table and not plan.drops_table else plan
 
 
-def _states(workspace: Workspace, changes: Sequence[Change]) -> dict[Key, PartitionState]:
-    """A dropped partition comes back in the directory that it had."""
+def _states(workspace: Workspace, commit: Commit, changes: Sequence[Change]) -> dict[Key, PartitionState]:
+    """A dropped partition comes back in the directory that it had, unless the table has moved since."""
     states = workspace.states([change.key for change in changes])
-    homes = {it.key: it.before.directory for it in changes if not states[it.key].location}
-    listings = workspace.files.list(set(homes.values()))
-    for key, home in homes.items():
-        states[key] = PartitionState(key, home, listing.files if (listing := listings[home]) else (), None)
-    workspace.refuse_claimed([states[key] for key in homes if states[key].files])
-    return states
+    if commit.table.location != workspace.table.location:
+        return states
+    return states | workspace.returning({it.key: it.before.directory for it in changes if not states[it.key].location})
 
 
 def _inverse(
@@ -122,19 +126,62 @@ def _gone(commits: Sequence[Commit], change: Change, file: DataFile) -> Refused:
     return Refused(cause, "leave that partition out with --where, or restore a snapshot")
 
 
-def _refuse_dependants(commits: Sequence[Commit], effective: dict[str, set[Key]], keys: set[Key]) -> None:
+def _refuse_dependants(commits: Sequence[Commit], effective: dict[str, set[Key]], undone: Sequence[Change]) -> None:
+    run, keys = commits[0].run, {change.key for change in undone}
+    leaving = {(change.key, file.original_name) for change in undone for file in change.added}
     for later in reversed(commits[1:]):
         if effective[later.run] and (later.spans_table or keys & set(later.consulted)):
-            cause = f"{commits[0].run} can't be undone: {later.run} ({later.verb}) has since chosen among its keys."
+            cause = f"{run} can't be undone: {later.run} ({later.verb}) has since chosen among its keys."
             raise Refused(cause, command("undo", later.run))
+        for change in later.changes if later.verb == "dedupe" else ():
+            witnesses = change.kept if change.relies_on is None else map(DataFile, change.relies_on)
+            if change.key in effective[later.run] and any(
+                (change.key, it.original_name) in leaving for it in witnesses
+            ):
+                label = partition_label(later.table, change.key)
+                cause = f"{run} can't be undone: since {later.run} (dedupe), its files in {label} hold the only copy "
+                raise Refused(f"{cause}of another write's rows.", command("undo", later.run))
 
 
-def _refuse_other_shape(workspace: Workspace, commit: Commit) -> None:
+def _refuse_other_shape(workspace: Workspace, commit: Commit, undone: Sequence[Change]) -> None:
     then, now = commit.table, workspace.table
     names = [[column.name.lower() for column in table.partition_columns] for table in (then, now)]
-    if names[0] != names[1] or then.format != now.format:
-        cause = f"{now.name} has other partition columns or another format than when {commit.run} ran."
-        raise Refused(cause, command("restore", now.name, "--name", "NEW_TABLE"))
+    brings_files = any(change.retired or not change.before.location for change in undone if change.before.files)
+    if names[0] != names[1] or then.format != now.format or (brings_files and not now.can_read(then)):
+        cause = f"{now.name} has other columns or another format than the files of {commit.run} were written for."
+        raise Refused(cause, f"look at them under another name: {_side_restore(commit)}")
+
+
+def _refuse_doubling(workspace: Workspace, commit: Commit, undone: Sequence[Change], inverse: Sequence[Change]) -> None:
+    """What a run took out may have been loaded again since. Only a dedupe's undo is meant to bring duplicates back."""
+    returning, later = {}, {}
+    for change, back in zip(undone, inverse, strict=True):
+        if back.arrivals and commit.verb != "dedupe" and (since := without(back.before.files, change.after.files)):
+            if not change.after.files:
+                raise _loaded_again(commit, [change.key])
+            returning[change.key] = {it.source for it in back.arrivals if it.file.size != 0}
+            later[change.key] = (back.before, set(since))
+    if not later or commit.verb == "repair":  # what that sets aside can't be read
+        return
+    scanner = Scanner(workspace.engine, workspace.table)
+    pieces = [it for it in scanner.count(state for state, _ in later.values()) if it.file in later[it.key][1]]
+    with lenses_on(workspace, returning) as lenses:
+        sought = [scanner.hashed(lens.rows) for lens in lenses]
+        if sought and pieces and overlap(workspace.engine, sought, scanner.hashed(scanner.rows_of(pieces))).found:
+            raise _loaded_again(commit, sorted(later))
+
+
+def _loaded_again(commit: Commit, keys: Sequence[Key]) -> Refused:
+    labels, name = partition_labels(commit.table, keys), commit.table.name
+    return Refused(
+        f"{commit.run} can't be undone: {labels} was loaded again since, and would hold both the old rows and the new.",
+        f"first undo or remove the later write ({command('writes', name)} lists it), leave that partition out with "
+        f"--where, or look at the old rows under another name: {_side_restore(commit)}",
+    )
+
+
+def _side_restore(commit: Commit) -> str:
+    return command("restore", commit.table.name, "--before", commit.started.isoformat(), "--name", "NEW_TABLE")
 
 
 def _batch(workspace: Workspace, commit: Commit, keys: set[Key]) -> BatchChange | None:

@@ -1,13 +1,15 @@
 """Who may read a partition's files in the vault, and whether this user may move them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+from recovery.model.access import Access, behind, strictest
 from recovery.model.commit import Change
 from recovery.model.errors import Refused
-from recovery.model.files import is_within, split_path
+from recovery.model.files import is_within, parents_of, split_path
 from recovery.model.partitions import Key, directory_under
+from recovery.protocol.stage import Stage
 from recovery.protocol.workspace import Workspace
-from recovery.vault.layout import is_stand_in, keeps_access
+from recovery.vault.layout import is_run_folder, is_stand_in, keeps_access
 
 
 def remembered(change: Change) -> str | None:
@@ -15,10 +17,10 @@ def remembered(change: Change) -> str | None:
     return next((split_path(it.source)[0] for it in change.arrivals if keeps_access(it.source)), None)
 
 
-def model_of(change: Change, home: str) -> str:
+def model_of(change: Change) -> str:
     """The directory that has the partition's access. One with no files may have lost its own."""
     own = change.before.directory
-    return own if change.before.files else remembered(change) or (own if change.before.location else home)
+    return own if change.before.files else remembered(change) or own
 
 
 def by_level(models: Mapping[str, str], root: str, home: str) -> dict[str, str]:
@@ -36,8 +38,87 @@ def make_guarded(workspace: Workspace, root: str, models: Mapping[Key, str]) -> 
     directories = {key: directory_under(root, workspace.table, key) for key in models}
     if models:
         levels = by_level({directories[key]: model for key, model in models.items()}, root, workspace.home)
-        workspace.files.make_directories({root: workspace.home, **levels})
+        workspace.files.make_directories({root: workspace.home, **dict.fromkeys(levels)})
+        give_access(workspace, {root: workspace.home, **levels})
     return directories
+
+
+def make_private(workspace: Workspace, directory: str, models: Collection[str]) -> None:
+    """Makes a directory that lets in only those whom all of the models do."""
+    if workspace.files.can_copy:
+        workspace.files.make_directories({directory: workspace.home})
+        known = _Known(workspace, [directory, *models])
+        if accesses := [it for model in (workspace.home, *models) if (it := known.due(directory, model))]:
+            workspace.files.set_access({directory: strictest(accesses)})
+
+
+def give_access(workspace: Workspace, models: Mapping[str, str]) -> None:
+    """Each directory gets the access of its model."""
+    known, wanted = _Known(workspace, [*models, *models.values()]), {}
+    for directory, model in sorted(models.items()):
+        if (access := known.due(directory, model)) and access != known.access[directory]:
+            known.access[directory] = wanted[directory] = access
+    if wanted:
+        workspace.files.set_access(wanted)
+
+
+class _Known:
+    """The access of some paths, and of their parents."""
+
+    def __init__(self, workspace: Workspace, paths: Collection[str]) -> None:
+        self._home = workspace.home
+        self.access = workspace.files.access({it for path in (*paths, self._home) for it in (path, *parents_of(path))})
+
+    def due(self, directory: str, model: str) -> Access | None:
+        """That of its model, and less where the model lies behind a closed parent."""
+        # A partition that has no directory yet will get one like its nearest parent in the table.
+        candidates = [model, *(it for it in parents_of(model) if is_within(it, self._home)), self._home]
+        nearest = next((it for it in candidates if it in self.access), None)
+        if not nearest or directory not in self.access:
+            return None
+        return behind(self.access[nearest].for_directory(), self._above(nearest), self._above(directory))
+
+    def _above(self, path: str) -> list[Access]:
+        """A run's folder is closed only for now."""
+        return [self.access[it] for it in parents_of(path) if it in self.access and not is_run_folder(it)]
+
+
+class Gate:
+    """A run's folder is its user's alone while it stages, since nobody knows yet which partitions the rows are for."""
+
+    def __init__(self, workspace: Workspace, run_id: str) -> None:
+        self._workspace, self._folder = workspace, workspace.vault.run(run_id)
+        self._when_open: Access | None = None
+
+    def close(self) -> None:
+        files = self._workspace.files
+        if files.can_copy and not self._when_open:
+            files.make_directories({self._folder: self._workspace.home})
+            if access := files.access([self._folder]).get(self._folder):
+                self._when_open = access
+                files.set_access({self._folder: access.for_owner_alone()})
+
+    def open(self, changes: Sequence[Change], stages: Sequence[Stage]) -> None:
+        """First the files that will be published get their partitions' access, and the others go."""
+        if not self._when_open:
+            return
+        workspace, models = (
+            self._workspace,
+            {it.source: model_of(change) for change in changes for it in change.arrivals},
+        )
+        if unused := [piece.path for stage in stages for piece in stage.pieces if piece.path not in models]:
+            workspace.files.delete(unused)
+        guarded: dict[str, str] = {}
+        for stage in stages:
+            root, table = stage.table.location, workspace.table
+            partitions = {
+                directory_under(root, table, piece.key[: len(table.partition_columns)]): models[piece.path]
+                for piece in stage.pieces
+                if piece.path in models
+            }
+            guarded |= {root: workspace.home, **by_level(partitions, root, workspace.home)}
+        give_access(workspace, guarded)
+        workspace.files.set_access({self._folder: self._when_open})
 
 
 def refuse_read_only(workspace: Workspace, run_id: str, changes: Sequence[Change]) -> None:

@@ -2,35 +2,34 @@
 
 import os
 import uuid
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timezone
 from types import TracebackType
 
+from recovery.engines.contracts import Engine
 from recovery.model.commands import command
-from recovery.model.commit import Arrival, Change, Commit
+from recovery.model.commit import ADOPT, Arrival, Change, Commit
 from recovery.model.errors import EngineFailure, RecoveryError, Refused
-from recovery.model.partitions import Key, PartitionState, canonical, directory_under, partition_labels
+from recovery.model.partitions import Key, PartitionState, directory_under, partition_labels
 from recovery.model.plan import Plan
 from recovery.model.run import Run
-from recovery.model.table import TableName
-from recovery.protocol.access import make_guarded, model_of, refuse_read_only
+from recovery.model.table import Column, TableName
+from recovery.protocol.access import Gate, make_guarded, model_of, refuse_read_only
 from recovery.protocol.copies import copy_into, without_renames
-from recovery.protocol.late import late_changes
 from recovery.protocol.lock import Lock, current_user
 from recovery.protocol.observation import as_committed, twin_name
 from recovery.protocol.recheck import recheck
+from recovery.protocol.rewriting import inserts_of, with_rewritten
 from recovery.protocol.settle import drop_scratch, settle
-from recovery.protocol.stage import Stage, arrival_of, stage_table, write_stage
+from recovery.protocol.stage import Stage, stage_table, write_stage
 from recovery.protocol.workspace import Workspace, progress
 from recovery.protocol.writers import wait_for_writers
 from recovery.vault.contents import describe_run, walk
 from recovery.vault.layout import tag_of, token_of
 
 _AIRFLOW = {"dag": "AIRFLOW_CTX_DAG_ID", "dag_run": "AIRFLOW_CTX_DAG_RUN_ID", "task": "AIRFLOW_CTX_TASK_ID"}
-_RUNS_TO_DRAIN = 5  # a slow job's files are in a recent stand-in; `check` and `repair` look in all of them
 
 
 class Attempt:
@@ -44,8 +43,10 @@ class Attempt:
         self.checks: list[str] = []
         self.resumed: Run | None = None
         self._stages = self._builds = 0
+        self._staged: list[Stage] = []
         self.committed = False
         self._lock: Lock | None = None
+        self._gate = Gate(workspace, self.id)
 
     def __enter__(self) -> "Attempt":
         return self
@@ -56,53 +57,37 @@ class Attempt:
                 drop_scratch(self.workspace, self.id)
                 self._discard(self.workspace.vault.run(self.id))
 
-    def stage(self, select: str, refuse_cast: Callable[[int], None] | None = None) -> Stage:
+    def stage(
+        self, select: str, refuse_cast: Callable[[int], None] | None = None, extra_partitions: tuple[Column, ...] = ()
+    ) -> Stage:
         self._begin()
         self._stages += 1
-        table = stage_table(self.workspace, self.id, self._stages)
+        self._gate.close()
+        table = stage_table(self.workspace, self.id, self._stages, extra_partitions)
         stage = write_stage(self.workspace, table, select, self.tag, refuse_cast)
         self.checks.append(f"{stage.content.rows:,} staged rows read back with the fingerprint that was written")
+        self._staged.append(stage)
         return stage
 
     def rewrite(self, plan: Plan) -> Plan:
         """Stages the rows that the plan rewrites, and gives the plan with their files as arrivals."""
         if not plan.rewrite:
             return plan
-        owners = {canonical(plan.table, key): key for key, _ in reversed(plan.rewrite.rows)}
-        balance: Counter[object] = Counter()
-        arrivals: dict[Key | None, list[Arrival]] = defaultdict(list)
-        for key, rows in plan.rewrite.rows:
-            balance[canonical(plan.table, key)] += rows
-        for piece in self.stage(plan.rewrite.select).pieces:
-            balance[canonical(plan.table, piece.key)] -= piece.rows
-            arrivals[owners.get(canonical(plan.table, piece.key))].append(arrival_of(piece, self.tag))
-        if any(balance.values()):
-            recheck(self.workspace, plan)
-            cause = "The rewrite gave other numbers of rows than the plan counted. Nothing was changed."
-            raise Refused(cause, "use a condition that gives the same answer each time")
-        changes = tuple(replace(it, arrivals=(*it.arrivals, *arrivals[it.key])) for it in plan.changes)
-        return replace(plan, changes=changes, rewrite=None)
+        inserts = inserts_of(self.workspace, plan)
+        staged = [(it, self.stage(it.select, extra_partitions=it.extra_partitions)) for it in inserts]
+        return with_rewritten(self.workspace, plan, staged, self.tag)
 
     @contextmanager
-    def locked(self, drain_all: bool = False) -> Iterator[Lock]:
-        """Takes the lock, and finishes what earlier runs left."""
+    def locked(self) -> Iterator[Lock]:
+        """Takes the lock, and finishes an open commit. It does nothing else."""
         workspace = self.workspace
+        if not workspace.future:
+            workspace.refuse_renamed()
         with Lock(workspace, self.verb) as self._lock:
-            workspace.journal.reload()
             if commit := workspace.journal.open_commit():
-                own_log, workspace.engine.log = workspace.engine.log, []
-                self.resumed = describe_run(commit, settle(workspace, self._lock, commit))
-                workspace.engine.log = own_log
+                with own_log(workspace.engine):
+                    self.resumed = describe_run(commit, settle(workspace, self._lock, commit))
             workspace.describe()
-            commits = workspace.journal.commits() if drain_all else workspace.journal.recent_commits(_RUNS_TO_DRAIN)
-            if workspace.found and self.verb != "repair" and (changes := late_changes(workspace, commits)):
-                with Attempt(workspace, "repair") as mending:
-                    mending._lock = self._lock
-                    mended = mending.publish(
-                        Plan("repair", replace(workspace.found, location=workspace.home), tuple(changes))
-                    )
-                self.resumed = self.resumed or mended
-                workspace.describe()
             yield self._lock
 
     def publish(self, plan: Plan) -> Run:
@@ -117,6 +102,7 @@ class Attempt:
         recheck(workspace, plan)
         if commit.by_rename and twin_name(commit).name not in workspace.engine.tables(workspace.name.database, "hr_"):
             workspace.engine.create_twin(twin_name(commit), plan.table)
+        self._gate.open(commit.changes, self._staged)
         self._lock.check()
         self.committed = True  # a write that reports a failure may have happened
         try:
@@ -179,7 +165,7 @@ class Attempt:
         plan = without_renames(self.workspace.files, plan)
         self.workspace.engine.check_commit(self.draft(plan))
         refuse_read_only(self.workspace, self.id, plan.changes)
-        models = {it.key: model_of(it, self.workspace.home) for it in plan.changes}
+        models = {it.key: model_of(it) for it in plan.changes}
         if self.workspace.files.can_copy:  # otherwise it can't set a directory's access either
             retiring = {change.key: models[change.key] for change in plan.changes if change.retired}
             make_guarded(self.workspace, self.workspace.vault.area(self.id, "retired"), retiring)
@@ -187,7 +173,7 @@ class Attempt:
 
         def fill(area: str, wanted: dict[Key, list[Arrival]]) -> dict[Key, PartitionState]:
             root = self.workspace.vault.area(self.id, area) + suffix
-            return copy_into(self.workspace, self.id, root, wanted, models) if wanted else {}
+            return copy_into(self.workspace, self.id, root, wanted, models, lasting=area == "copies") if wanted else {}
 
         def in_place(change: Change, kept: bool) -> list[Arrival]:
             files = change.kept if kept else change.before.files
@@ -222,23 +208,17 @@ class Attempt:
         self.workspace.files.prune([directory])
 
     def _labels(self) -> dict[str, str]:
+        if self.verb == ADOPT:  # its files are no part of the work that happened to find them
+            return {}
         airflow = {f"airflow_{label}": os.environ[name] for label, name in _AIRFLOW.items() if os.environ.get(name)}
         return {**airflow, **self.workspace.labels}
 
 
-def apply(workspace: Workspace, plan: Plan) -> Run:
-    with Attempt(workspace, plan.verb) as attempt:
-        if not plan.changed:
-            return attempt.unchanged()
-        if plan.rewrite:
-            recheck(workspace, plan)  # before the costly part; the one that counts comes under the lock
-        if plan.access_like:
-            workspace.files.make_directories({plan.table.location: plan.access_like})
-        staged = attempt.rewrite(plan)
-        with attempt.locked():
-            return attempt.publish(staged)
-
-
-def resume(workspace: Workspace) -> Run:
-    with Attempt(workspace, "resume") as attempt, attempt.locked(drain_all=True):
-        return attempt.resumed or attempt.unchanged()
+@contextmanager
+def own_log(engine: Engine) -> Iterator[None]:
+    """For another run's statements, in the midst of this one's."""
+    log, engine.log = engine.log, []
+    try:
+        yield
+    finally:
+        engine.log = log

@@ -1,9 +1,7 @@
 """Fills directories in the vault with the rows of files that must stay where they are."""
 
 import secrets
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 
 from recovery.engines.contracts import Files
@@ -13,11 +11,10 @@ from recovery.model.errors import EngineFailure, Refused, Stale
 from recovery.model.files import Listing, split_path
 from recovery.model.partitions import Key, PartitionState, canonical, directory_under, partition_labels
 from recovery.model.plan import Plan
-from recovery.model.support import refuse_unfaithful_write
-from recovery.model.table import Table
 from recovery.protocol.access import make_guarded
-from recovery.protocol.scanner import Piece, Scanner
-from recovery.protocol.stage import create_scratch, stage_table, write_stage
+from recovery.protocol.admission import Admission, admit_writing
+from recovery.protocol.lenses import lenses_on
+from recovery.protocol.stage import stage_table, write_stage
 from recovery.protocol.workspace import Workspace
 from recovery.vault.layout import is_stand_in, tag_of
 from recovery.vault.nested import list_with
@@ -29,15 +26,19 @@ def copy_into(
     root: str,
     wanted: Mapping[Key, Sequence[Arrival]],
     models: Mapping[Key, str],
+    lasting: bool,
 ) -> dict[Key, PartitionState]:
-    """Makes one directory under `root` for each partition, with its model's access, and says what each then holds."""
+    """Makes one directory under `root` for each partition, with its model's access, and says what each then holds.
+
+    A `lasting` copy is to stand for its original later, so it is no link, and holds all that the original does.
+    """
     files = workspace.files
     if not files.can_copy:
-        return _write_into(workspace, run_id, root, wanted)
+        return _write_into(workspace, run_id, root, wanted, lasting)
     directories = make_guarded(workspace, root, {key: models[key] for key in wanted})
     pairs = [(it.source, f"{directories[key]}/{it.file.name}") for key, some in wanted.items() for it in some]
     try:
-        files.copy(pairs)
+        files.copy(pairs, may_link=not lasting)
     except EngineFailure as error:
         _refuse_vanished(workspace, [source for source, _ in pairs], error)
         raise
@@ -72,7 +73,7 @@ def without_renames(files: Files, plan: Plan) -> Plan:
 
 
 def _write_into(
-    workspace: Workspace, run_id: str, root: str, wanted: Mapping[Key, Sequence[Arrival]]
+    workspace: Workspace, run_id: str, root: str, wanted: Mapping[Key, Sequence[Arrival]], lasting: bool
 ) -> dict[Key, PartitionState]:
     """The engine writes the files' rows anew, and proves that they read back."""
     table, engine = workspace.table, workspace.engine
@@ -83,24 +84,18 @@ def _write_into(
         raise Refused(cause, "run it through Spark, or on a Hive that allows dfs")
     made: dict[Key, PartitionState] = {}
     if sources:
-        refuse_unfaithful_write(table, engine.dialect)
-    with ExitStack() as scratch:
-
-        def scratch_table(location: str) -> Table:
-            named = stage_table(workspace, run_id, secrets.randbelow(10**9), location)
-            scratch.callback(engine.drop_table, named.name)
-            return named
-
-        selects, meant = [], 0
-        for layer in _layers(sources):
-            lens = scratch_table(layer.get((), root))
-            pieces = _attach(workspace, lens, layer, sources)
-            selects += [Scanner(engine, lens).rows_of(pieces)] if pieces else []
-            meant += sum(piece.rows for piece in pieces)
-        if selects:
-            select = engine.render("server/union", table=table, selects=selects)
-            stage = write_stage(workspace, scratch_table(root), select, tag_of(run_id))
-            if stage.content.rows != meant:
+        admit_writing(table, engine.dialect)
+    with lenses_on(workspace, sources, run_id) as lenses:
+        for lens in lenses if lasting else ():
+            Admission(engine, replace(lens.table, name=table.name)).admit_rows(lens.pieces, lens.rows)
+        if lenses:
+            select = engine.render("server/union", table=table, selects=[lens.rows for lens in lenses])
+            scratch = replace(stage_table(workspace, run_id, secrets.randbelow(10**9)), location=root)
+            try:
+                stage = write_stage(workspace, scratch, select, tag_of(run_id))
+            finally:
+                engine.drop_table(scratch.name)
+            if stage.content.rows != sum(piece.rows for lens in lenses for piece in lens.pieces):
                 raise Stale(f"Files of {workspace.name} changed as they were copied.", "run the command again")
             directories = {owners[canonical(table, it.key)]: split_path(it.path)[0] for it in stage.pieces}
             listings = workspace.files.list(set(directories.values()))
@@ -108,31 +103,6 @@ def _write_into(
     empty = {key: directory_under(root, table, key) for key in wanted if key not in made}
     workspace.files.make_directories(dict.fromkeys(empty.values(), workspace.home))
     return made | {key: PartitionState(key, directory, (), directory) for key, directory in empty.items()}
-
-
-def _layers(sources: Mapping[Key, set[str]]) -> list[dict[Key, str]]:
-    """A table shows one directory for each partition, so a partition that draws on several needs several tables."""
-    layers: dict[int, dict[Key, str]] = defaultdict(dict)
-    for key, paths in sources.items():
-        for number, directory in enumerate(sorted({split_path(path)[0] for path in paths})):
-            layers[number][key] = directory
-    return list(layers.values())
-
-
-def _attach(
-    workspace: Workspace, lens: Table, layer: Mapping[Key, str], sources: Mapping[Key, set[str]]
-) -> list[Piece]:
-    """Points a scratch table at the directories, and counts the wanted files through it."""
-    listings = workspace.files.list(set(layer.values()))
-    states = [PartitionState(key, at, (listings[at] or Listing()).files, at) for key, at in layer.items()]
-    for state in states:
-        present = {f"{state.directory}/{file.name}" for file in state.files}
-        if gone := [it for it in sources[state.key] - present if split_path(it)[0] == state.directory]:
-            raise Stale(f"{gone[0]} is gone since the plan was made.", "run the command again")
-    create_scratch(workspace, lens)
-    if lens.partition_columns:
-        workspace.engine.add_partitions(lens, layer)
-    return [it for it in Scanner(workspace.engine, lens).count(states) if it.path in sources[it.key]]
 
 
 def _refuse_vanished(workspace: Workspace, paths: list[str], error: EngineFailure) -> None:

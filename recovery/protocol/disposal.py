@@ -1,16 +1,18 @@
 """The only code that deletes data."""
 
+from collections.abc import Mapping
 from datetime import datetime, timezone
 
 from recovery.model.commit import Expiry
 from recovery.model.expiry import Disposal
 from recovery.protocol.lock import Lock
 from recovery.protocol.workspace import Workspace, progress
+from recovery.vault.documents import revise
 
 _FILES_PER_CHECK = 1000
 
 
-def dispose(workspace: Workspace, lock: Lock, disposal: Disposal, token: str) -> None:
+def dispose(workspace: Workspace, lock: Lock, disposal: Disposal, revised: Mapping[str, object], token: str) -> None:
     """The record comes first, so that nothing half deleted is undone or restored. A second run finishes the rest."""
     if disposal.runs or disposal.snapshots:
         lock.check()
@@ -24,3 +26,8 @@ def dispose(workspace: Workspace, lock: Lock, disposal: Disposal, token: str) ->
         lock.check()
         workspace.files.delete([path for path, _ in disposal.files[start : start + _FILES_PER_CHECK]])
     workspace.files.prune(disposal.directories)
+    for directory in disposal.documents:
+        lock.check()
+        revise(workspace.files, directory, revised[directory])
+    if disposal.drops_marker:
+        lock.leave_no_marker()

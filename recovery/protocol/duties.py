@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from recovery.model.commit import Arrival, Change
 from recovery.model.files import DataFile
-from recovery.protocol.observation import Sighting
+from recovery.protocol.observation import Named, Sighting
 
 Pairs = list[tuple[str, str]]
 
@@ -28,13 +28,19 @@ class Places:
     tag: str
 
 
-def late_files(change: Change, seen: dict[str, DataFile] | None) -> tuple[list[DataFile], bool]:
+def late_files(change: Change, seen: Named | None, at_home: Named | None) -> tuple[list[DataFile], bool]:
     """What other jobs put in the stand-in, and whether they also removed what we put there."""
     if not change.stand_in:
         return [], False
     ours = {file.name: file for file in change.stand_in.files}
-    late = [file for name, file in (seen or {}).items() if not file.is_same(ours.get(name))]
-    return late, any(not file.is_same((seen or {}).get(name)) for name, file in ours.items())
+
+    def is_ours(file: DataFile) -> bool:
+        # A hard link changes with its file at home, whoever touches that or writes over it.
+        twin = (at_home or {}).get(file.name) if file.name in ours and file.modified else None
+        return file.is_same(ours.get(file.name)) or (twin is not None and twin == file)
+
+    intact = {name for name, file in (seen or {}).items() if is_ours(file)}
+    return [file for name, file in (seen or {}).items() if name not in intact], bool(ours.keys() - intact)
 
 
 def adopted_name(file: DataFile, tag: str) -> str:
@@ -75,7 +81,7 @@ def duties(change: Change, seen: Sighting, places: Places, table_gone: bool, cop
     def retire(names: set[str]) -> Pairs:
         return [(f"{home}/{name}", f"{places.retired}/{name}") for name in sorted(names)]
 
-    late, damaged = late_files(change, seen.stand_in)
+    late, damaged = late_files(change, seen.stand_in, seen.home)
     targets = {file.name: adopted_name(file, places.tag) for file in late}
     adopt = [(f"{stand_in}/{name}", f"{home}/{to}") for name, to in targets.items() if not copies or to not in at_home]
 

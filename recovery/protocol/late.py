@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recovery.model.commit import Arrival, Change, Commit
+from recovery.model.commit import Arrival, Change, Closing, Commit
 from recovery.model.files import DataFile, Listing, split_path
 from recovery.model.partitions import Key, PartitionState
 from recovery.model.timeline import milliseconds
@@ -40,8 +40,11 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
     found: dict[Key, Change] = {}
     for commit, change, stand_in in switched:
         listing, location = listings[stand_in], entries[change.key].location if change.key in entries else None
-        late, overwritten = late_files(change, by_name(listing.files) if listing else None)
-        closing = closings[commit.run]
+        closing, seen = closings[commit.run], by_name(listing.files) if listing else None
+        home = location if location and not is_stand_in(location) else change.before.directory
+        late, overwritten = late_files(change, seen, seen if _holds_its_links(stand_in, listing, closing) else None)
+        if late and overwritten:
+            late, overwritten = late_files(change, seen, by_name(_state(workspace, change.key, home, location).files))
         # Our files stay missing after an overwrite has been dealt with, and after an expiry.
         is_explained = change.key in closing.superseded or stand_in in drained
         overwritten = overwritten and not is_explained and commit.run not in workspace.journal.expired()
@@ -49,7 +52,6 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
             late = [file for file in late if (change.key, file.name) not in closing.adopted]
         if not late and location != stand_in:
             continue
-        home = location if location and not is_stand_in(location) else change.before.directory
         so_far = found.get(change.key) or Change(_state(workspace, change.key, home, location))
         replaced = _overwritten(so_far.before, listing, commit, commits) if listing and overwritten and late else []
         tag = secrets.token_hex(4)
@@ -63,6 +65,12 @@ def late_changes(workspace: Workspace, commits: Sequence[Commit]) -> list[Change
             reason="files that another job left in a stand-in" if late else "its location was left on a stand-in",
         )
     return list(found.values())
+
+
+def _holds_its_links(directory: str, listing: Listing | None, closing: Closing) -> bool:
+    """No name has come or gone in this local directory since its run ended, whatever was done to the files."""
+    modified = listing.modified if listing and directory.startswith("file:") else None
+    return modified is not None and modified <= milliseconds(closing.finished)
 
 
 def _overwritten(home: PartitionState, stand_in: Listing, commit: Commit, commits: Sequence[Commit]) -> list[DataFile]:

@@ -7,15 +7,19 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from types import TracebackType
 
 from recovery.model.commands import command
 from recovery.model.errors import EngineFailure, RecoveryError, Refused
+from recovery.protocol.lock_place import claim, lock_markers, rival_markers
 from recovery.protocol.workspace import Workspace, progress
-from recovery.vault.markers import Marker
+from recovery.vault.markers import Marker, Markers
 
 _RENEWALS_PER_LEASE = 6
+_FEWEST_TRIES = 3  # however short the wait is set
+_LATER = "run the command again when that has finished"
 _LONG_DEAD = 30  # leases; far more than any two machines' clocks differ by
 
 
@@ -28,40 +32,76 @@ def current_user() -> str:
 
 class Lock:
     def __init__(self, workspace: Workspace, purpose: str) -> None:
-        self._workspace, self._markers = workspace, workspace.markers
+        self._workspace, self._markers = workspace, lock_markers(workspace)
         self._owner = f"{current_user()}, process {os.getpid()}, for {purpose}"
         self._lease = workspace.settings.lease.total_seconds()
+        self._deadline = time.monotonic() + workspace.settings.lock_wait.total_seconds()
         self._generation = 0
         self._released = threading.Event()
-        self._heartbeat = threading.Thread(target=self._renew, name="hive-recovery-lock", daemon=True)
+        self._heartbeat: threading.Thread | None = None
+        self._stays = True
 
     def __enter__(self) -> "Lock":
-        deadline = time.monotonic() + self._workspace.settings.lock_wait.total_seconds()
-        watched, since = None, 0.0
-        while True:
-            marker = self._markers.newest()
-            if marker != watched:  # a lease runs on this machine's clock, from the last renewal that it saw
-                watched, since = marker, time.monotonic()
-            if not marker or not marker.held or _is_dead(marker, time.monotonic() - since):
-                if self._take(marker.generation + 1 if marker else 1):
-                    return self
-            elif time.monotonic() > deadline:
-                cause = f"{self._workspace.name} is locked by {marker['owner']}."
-                raise Refused(cause, "run the command again when that has finished")
-            else:
-                progress(f"Waiting for {marker['owner']}")
-            time.sleep(random.uniform(0.1, 0.5))
+        """On return, the workspace's journal is up to date."""
+        workspace = self._workspace
+        for tries in count(1):
+            claim(workspace, self._markers)
+            marker = self._wait_for(self._markers)
+            if self._take(marker.generation + 1 if marker else 1) and self._is_the_one():
+                break
+            if tries >= _FEWEST_TRIES and time.monotonic() > self._deadline:
+                raise Refused(f"Other runs keep taking the lock on {workspace.name} first.", _LATER)
+            _breathe()
+        return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self._released.set()
-        if self._heartbeat.is_alive():
+        if self._heartbeat:
             self._heartbeat.join()
         try:
-            # The highest generation stays, or a contender that saw it dead could create its successor twice.
-            self._markers.update(self._generation, state="released")
+            if self._stays:  # or a contender that saw it dead could create its successor twice
+                self._markers.update(self._generation, state="released")
+            else:
+                self._markers.drop(self._generation)
         except RecoveryError:
             if error is None:  # otherwise the lease runs out, and the first failure is the one to tell
                 raise
+
+    def leave_no_marker(self) -> None:
+        """For a table that is gone. If two contenders then create different generations, `check` stops the lower."""
+        self._stays = False
+
+    def _wait_for(self, markers: Markers) -> Marker | None:
+        """Gives the newest marker, once it is released or its owner is dead."""
+        watched, since = None, 0.0
+        while True:
+            marker = markers.newest()
+            if marker != watched:  # a lease runs on this machine's clock, from the last renewal that it saw
+                watched, since = marker, time.monotonic()
+            if not marker or not marker.held or _is_dead(marker, time.monotonic() - since):
+                return marker
+            if time.monotonic() > self._deadline:
+                raise Refused(f"{self._workspace.name} is locked by {marker['owner']}.", _LATER)
+            progress(f"Waiting for {marker['owner']}")
+            _breathe()
+
+    def _is_the_one(self) -> bool:
+        """Whether the lock is still in this database. If a claim has since put it elsewhere, this one is given up."""
+        workspace = self._workspace
+        try:
+            workspace.journal.reload()
+            deciding = lock_markers(workspace)
+            if deciding.database == self._markers.database:
+                for rival in rival_markers(workspace, deciding):
+                    self._wait_for(rival)
+                    workspace.journal.reload()
+                return True
+        except BaseException as error:
+            self.__exit__(None, error, None)
+            raise
+        self.__exit__(None, None, None)
+        self._markers = deciding
+        return False
 
     def check(self) -> None:
         if self._markers.generations()[-1:] != [self._generation]:
@@ -91,6 +131,8 @@ class Lock:
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
+        self._released.clear()
+        self._heartbeat = threading.Thread(target=self._renew, name="hive-recovery-lock", daemon=True)
         self._heartbeat.start()
         return True
 
@@ -98,6 +140,10 @@ class Lock:
         while not self._released.wait(self._lease / _RENEWALS_PER_LEASE):
             with suppress(RecoveryError):  # `check` notices if the lock is lost
                 self._markers.update(self._generation, renewed=str(time.time()))
+
+
+def _breathe() -> None:
+    time.sleep(random.uniform(0.1, 0.5))
 
 
 def _is_dead(marker: Marker, silence: float) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from recovery.model.commit import ADOPT
 from recovery.model.errors import Stale
 from recovery.model.files import split_path
 from recovery.model.partitions import PartitionState, partition_label, partition_labels
@@ -31,6 +32,10 @@ def recheck(workspace: Workspace, plan: Plan) -> None:
         if not state.is_same(now):
             label = partition_label(plan.table, state.key)
             raise Stale(f"In {name}, {label} changed after planning: {_difference(state, now)}.", again)
+        if entry and (difference := workspace.admission.own_reading(entry)) and plan.verb != ADOPT:
+            raise Stale(f"In {name}, {partition_label(plan.table, state.key)} now has {difference}.", again)
+    workspace.admission.admit_table()
+    workspace.admission.admit_directories([it.before for it in plan.changes if it.retired or it.arrivals])
     present = {f"{path}/{file.name}" for path in sources if (it := listings[path]) for file in it.files}
     if gone := [it.source for change in plan.changes for it in change.arrivals if it.source not in present]:
         raise Stale(f"{gone[0]} is gone since the plan was made.", again)

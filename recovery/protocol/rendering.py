@@ -9,7 +9,9 @@ from recovery.model.plan import Plan
 from recovery.protocol.attempt import Attempt
 from recovery.protocol.observation import as_committed
 from recovery.protocol.remaining import remaining
-from recovery.protocol.stage import stage_table
+from recovery.protocol.rewriting import Insert, inserts_of
+from recovery.protocol.stage import is_like_table, stage_table
+from recovery.protocol.steps import CreateTable
 from recovery.protocol.workspace import Workspace
 
 
@@ -19,18 +21,19 @@ def plan_hql(workspace: Workspace, plan: Plan, source_rows: str | None) -> str:
         return ""
     engine, attempt = workspace.engine, Attempt(workspace, plan.verb)
     statements = []
-    selects = [select for select in (source_rows, plan.rewrite and plan.rewrite.select) if select]
-    for number, select in enumerate(selects, 1):
-        stage = stage_table(workspace, attempt.id, number)
-        if workspace.found:
+    inserts = ([Insert(source_rows, 0)] if source_rows else []) + inserts_of(workspace, plan)
+    for number, insert in enumerate(inserts, 1):
+        stage = stage_table(workspace, attempt.id, number, insert.extra_partitions)
+        if is_like_table(workspace, stage):
             statements.append(engine.render("create_like", name=stage.name, table=plan.table, location=stage.location))
         else:
-            statements.append(engine.render("create_table", table=stage))
-        statements.append(engine.render("insert", table=stage, select=select))
+            statements += CreateTable(stage).hql(engine)
+        statements.append(engine.render("insert", table=stage, select=insert.select))
         statements.append("-- read the new files back, and compare their row count and fingerprint")
-    if selects:
+    if inserts:
         new = {
-            it.key: Arrival(f"{directory_under(stage.location, stage, it.key)}/*", DataFile("*")) for it in plan.changes
+            it.key: Arrival(f"{directory_under(stage.location, plan.table, it.key)}/*", DataFile("*"))
+            for it in plan.changes
         }
         plan = replace(plan, changes=tuple(replace(it, arrivals=(new[it.key],) * it.registered) for it in plan.changes))
     commit = attempt.draft(plan)

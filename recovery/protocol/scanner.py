@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from recovery.engines.contracts import Engine
 from recovery.model.errors import Stale
@@ -26,6 +27,17 @@ class Piece:
 
 def oldest_first(pieces: Iterable[Piece]) -> list[Piece]:
     return sorted(pieces, key=lambda piece: ((piece.file and piece.file.modified) or 0, piece.path))
+
+
+class Overlap(NamedTuple):
+    found: int
+    missing: int
+
+
+def overlap(engine: Engine, sought: Sequence[str], among: str) -> Overlap:
+    """How many rows of some hashed SELECTs another has. A row that is sought twice must be there twice."""
+    ((found, missing),) = engine.query(engine.render("overlap", sought=sought, among=among))
+    return Overlap(found, missing)
 
 
 class Scanner:

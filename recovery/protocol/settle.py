@@ -1,13 +1,15 @@
 """Takes a commit to its end, from wherever it stands. Apply and resume differ only in what they see first."""
 
+import uuid
 from dataclasses import replace
 from datetime import datetime, timezone
 
 from recovery.model.commands import command
-from recovery.model.commit import Closing, Commit
+from recovery.model.commit import Closing, Commit, Details
 from recovery.model.errors import EngineFailure
 from recovery.model.secrets import without_secrets
 from recovery.model.table import Table
+from recovery.protocol.access import make_private
 from recovery.protocol.duties import late_files
 from recovery.protocol.lock import Lock
 from recovery.protocol.observation import Observation, observe
@@ -15,10 +17,11 @@ from recovery.protocol.remaining import all_duties, remaining
 from recovery.protocol.steps import Pause
 from recovery.protocol.workspace import Workspace, progress
 from recovery.protocol.writers import LateJobs
-from recovery.vault.layout import tag_of
+from recovery.vault.documents import encode
+from recovery.vault.layout import DETAILS, tag_of
 
 _MOST_ROUNDS = 50  # an undisturbed run takes four
-_LONGEST_HQL = 20_000  # characters of one statement that a record keeps
+_LONGEST_HQL = 20_000  # characters of one statement that are kept
 
 
 def settle(workspace: Workspace, lock: Lock, commit: Commit, observed: Observation | None = None) -> Closing:
@@ -40,7 +43,7 @@ def settle(workspace: Workspace, lock: Lock, commit: Commit, observed: Observati
         raise EngineFailure(cause, f"stop the other writers, then {command('resume', commit.table.name)}")
     closing = _finish(workspace, commit, observed)
     lock.check()
-    workspace.journal.write_closing(closing)
+    workspace.journal.write_closing(replace(closing, hql=()))
     return closing
 
 
@@ -64,7 +67,12 @@ def _finish(workspace: Workspace, commit: Commit, observed: Observation) -> Clos
             _make_backup(workspace, commit, replace(now, name=commit.backup))
         engine.refresh(now, [key for key, duty in todo.items() if duty.location])
     drop_scratch(workspace, commit.run)
-    late = {it.key: late_files(it, observed.partitions[it.key].stand_in)[0] for it in commit.changes}
+    seen = observed.partitions
+    late = {it.key: late_files(it, seen[it.key].stand_in, seen[it.key].home)[0] for it in commit.changes}
+    hql = tuple(without_secrets(it[:_LONGEST_HQL]) + " …" * (len(it) > _LONGEST_HQL) for it in engine.log)
+    details = (
+        _write_details(workspace, commit, Details(hql, tuple(map(without_secrets, commit.checks)))) if hql else None
+    )
     return Closing(
         commit.run,
         datetime.now(timezone.utc),
@@ -72,8 +80,22 @@ def _finish(workspace: Workspace, commit: Commit, observed: Observation) -> Clos
         now.created if now else None,
         superseded=tuple(key for key, duty in todo.items() if duty.superseded),
         adopted=tuple((key, file.name) for key, files in late.items() for file in files),
-        hql=tuple(without_secrets(hql[:_LONGEST_HQL]) + " …" * (len(hql) > _LONGEST_HQL) for hql in engine.log),
+        hql=hql,
+        details=details,
     )
+
+
+def _write_details(workspace: Workspace, commit: Commit, details: Details) -> str:
+    """Gives their area, which is new each time, since whoever finishes a run must own it."""
+    vault, area = workspace.vault, f"details-{uuid.uuid4().hex[:8]}"
+    folder = vault.area(commit.run, area)
+    models = [
+        vault.retired(commit.run, commit.table, it.key) if it.retired else it.before.directory for it in commit.changes
+    ]
+    make_private(workspace, folder, models)
+    workspace.files.write_document(f"{folder}/{DETAILS}", encode(details))
+    workspace.files.set_access({f"{folder}/{DETAILS}": it for it in workspace.files.access([folder]).values()})
+    return area
 
 
 def _make_backup(workspace: Workspace, commit: Commit, backup: Table) -> None:

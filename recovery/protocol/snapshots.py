@@ -13,6 +13,7 @@ from recovery.model.table import Table
 from recovery.protocol.attempt import Attempt
 from recovery.protocol.copies import copy_into
 from recovery.protocol.lock import current_user
+from recovery.protocol.runs import adopt_late_files
 from recovery.protocol.settle import drop_scratch
 from recovery.protocol.workspace import Workspace, progress
 from recovery.protocol.writers import wait_for_writers
@@ -26,6 +27,7 @@ _RENEW_AFTER = timedelta(hours=1)  # so that a retry adds nothing to the vault
 def take_snapshot(workspace: Workspace) -> Snapshot:
     """One that fails or is killed leaves files but no record, and `expire` clears them."""
     workspace.engine.check_privileges(workspace.table, workspace.vault.root, workspace.scratch_database)
+    adopt_late_files(workspace)
     with Attempt(workspace, "snapshot") as attempt, attempt.locked() as lock:
         table, taken = workspace.table, datetime.now(timezone.utc)
         progress(f"Listing {table.name}")
@@ -40,7 +42,7 @@ def take_snapshot(workspace: Workspace) -> Snapshot:
         if previous and partitions == previous.partitions and _definition(table) == _definition(previous.table):
             _renew(workspace, previous, attempt.id, taken)
             return Snapshot.of(previous, changed=False)
-        record = SnapshotRecord(attempt.id, taken, current_user(), table, partitions)
+        record = SnapshotRecord(attempt.id, taken, current_user(), table, partitions, may_hold_links=False)
         workspace.make_vault()
         workspace.journal.write("snapshot", record, token_of(record.id))
         return Snapshot.of(record)
@@ -65,6 +67,8 @@ def _still_good(
 ) -> dict[Key, list[Copy]]:
     """The copies whose originals are untouched in the table, and which are still in the vault."""
     vault = workspace.vault
+    if previous.may_hold_links and vault.root.startswith("file:"):
+        return {}
     flaws, _ = inspect(workspace.files, [located(vault, it) for it in previous.stored], by_checksum=False)
     shared = {}
     for partition in previous.partitions:
@@ -91,7 +95,8 @@ def _store(
     vault = workspace.vault
     wanted = {key: [Arrival(f"{states[key].directory}/{it.name}", it) for it in files] for key, files in new.items()}
     models = {key: states[key].directory for key in new}
-    made = copy_into(workspace, snapshot_id, f"{vault.snapshots}/{token_of(snapshot_id)}", wanted, models)
+    root = f"{vault.snapshots}/{token_of(snapshot_id)}"
+    made = copy_into(workspace, snapshot_id, root, wanted, models, lasting=True)
     if not workspace.files.can_copy:
         drop_scratch(workspace, snapshot_id)
     checksums = workspace.files.checksums([f"{it.directory}/{file.name}" for it in made.values() for file in it.files])
@@ -123,4 +128,4 @@ def _facts(file: DataFile) -> DataFile:
 
 
 def _definition(table: Table) -> Table:
-    return replace(table, created=None)  # a RENAME swap resets it
+    return replace(table.for_the_record(), created=None)  # a RENAME swap resets it

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from recovery.engines.contracts import Engine
+from recovery.engines.hql import NEVER_OWNING, inherited
 from recovery.model.commit import Arrival
 from recovery.model.errors import EngineFailure, Refused
 from recovery.model.files import split_path
 from recovery.model.fingerprint import Fingerprint
 from recovery.model.partitions import PartitionState, key_of_directory
-from recovery.model.support import refuse_unfaithful_write
-from recovery.model.table import Table, TableName
+from recovery.model.table import Column, Table, TableName
+from recovery.protocol.admission import admit_writing
 from recovery.protocol.duties import adopted_name
 from recovery.protocol.scanner import Piece, Scanner
 from recovery.protocol.workspace import Workspace, progress
@@ -27,18 +28,23 @@ class Stage:
         return Fingerprint.sum(piece.content or Fingerprint() for piece in self.pieces)
 
 
-def stage_table(workspace: Workspace, run_id: str, number: int, location: str | None = None) -> Table:
+def stage_table(workspace: Workspace, run_id: str, number: int, extra_partitions: tuple[Column, ...] = ()) -> Table:
     name = TableName(workspace.scratch_database, f"hr_stage_{tag_of(run_id)}_{number}")
-    location = location or workspace.vault.area(run_id, f"stage-{number}")
-    return replace(workspace.table, name=name, location=location, kind="external")
+    table, location = workspace.table, workspace.vault.area(run_id, f"stage-{number}")
+    table = replace(table, partition_columns=table.partition_columns + extra_partitions)
+    return replace(table, name=name, location=location, kind="external", properties=inherited(table.properties))
+
+
+def is_like_table(workspace: Workspace, scratch: Table) -> bool:
+    return workspace.found is not None and workspace.found.partition_columns == scratch.partition_columns
 
 
 def create_scratch(workspace: Workspace, scratch: Table) -> None:
     engine = workspace.engine
-    if workspace.found:
-        engine.create_like(scratch.name, workspace.found, scratch.location)
+    if is_like_table(workspace, scratch):
+        engine.create_like(scratch.name, workspace.table, scratch.location)
     else:
-        engine.create_table(scratch)
+        engine.create_table(replace(scratch, properties=scratch.properties | NEVER_OWNING))
     made = engine.describe(scratch.name)
     if not made or made.owns_data or not made.location.endswith("/".join(scratch.location.split("/")[-2:])):
         cause = f"The metastore did not make {scratch.name} an external table at {scratch.location}."
@@ -50,7 +56,7 @@ def write_stage(
 ) -> Stage:
     """With `refuse_cast`, `select` is a user's source: it runs once, and has hr__changed."""
     engine, scanner = workspace.engine, Scanner(workspace.engine, stage, quick=not refuse_cast)
-    refuse_unfaithful_write(stage if not workspace.found else workspace.found, engine.dialect)
+    admit_writing(stage if not workspace.found else workspace.found, engine.dialect)
     progress("Writing new files")
     create_scratch(workspace, stage)
     measures = scanner.measures(casts=bool(refuse_cast))

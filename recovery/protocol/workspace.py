@@ -3,20 +3,20 @@
 import difflib
 import logging
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 from recovery.engines.contracts import Engine
 from recovery.model.commands import command
-from recovery.model.errors import BadInput, OpenRun, Refused
-from recovery.model.files import Listing, is_hidden, is_within, split_path
-from recovery.model.partitions import Key, Partition, PartitionState, directory_under, partition_label
+from recovery.model.errors import BadInput, OpenRun
+from recovery.model.files import Listing, split_path
+from recovery.model.partitions import Key, Partition, PartitionState, directory_under
 from recovery.model.settings import Settings
-from recovery.model.support import refuse_unsupported
 from recovery.model.table import SCRATCH_NAME, Table, TableName
+from recovery.protocol.admission import Admission, admit_definition
 from recovery.vault.journal import Journal
-from recovery.vault.layout import Vault, is_stand_in
-from recovery.vault.markers import Markers
+from recovery.vault.layout import Vault
+from recovery.vault.locating import Locator, Place
 
 # Each long step announces itself here, at INFO.
 progress = logging.getLogger("recovery.progress").info
@@ -26,7 +26,7 @@ class Workspace:
     def __init__(self, engine: Engine, settings: Settings, name: TableName, labels: Mapping[str, str]) -> None:
         self.engine, self.files, self.settings, self.name, self.labels = engine, engine.files, settings, name, labels
         self.scratch_database = (settings.scratch_database or name.database).lower()
-        self.markers = Markers(engine, name, self.scratch_database)
+        self._locator = Locator(engine, settings, name)
         self.found: Table | None = None
         self.future: Table | None = None  # a table that the operation is about to create
         self.describe()
@@ -34,53 +34,71 @@ class Workspace:
     def describe(self) -> None:
         """Reads the definition again."""
         self.found = self.engine.describe(self.name)
+        self._admission: Admission | None = None
         if self.found:
-            refuse_unsupported(self.found)
+            admit_definition(self.found)
             self.engine.prepare(self.found)
 
     @property
     def table(self) -> Table:
         if table := self.found or self.future:
             return table
-        if self.markers.newest():
+        if self.is_marked:
+            self.refuse_renamed()
             self.refuse_open_run()
             raise BadInput(f"{self.name} doesn't exist, but its vault does.", command("restore", self.name))
+        raise self._missing()
+
+    def _missing(self) -> BadInput:
         names = [name for name in self.engine.tables(self.name.database) if not SCRATCH_NAME.fullmatch(name)]
         near = [f"{self.name.database}.{name}" for name in difflib.get_close_matches(self.name.name, names)]
         advice = f"did you mean {' or '.join(near)}?" if near else "check the name, and the warehouse"
-        raise BadInput(f"There is no table {self.name}.", advice)
+        return BadInput(f"There is no table {self.name}.", advice)
+
+    @property
+    def admission(self) -> Admission:
+        self._admission = self._admission or Admission(self.engine, self.table, exists=bool(self.found))
+        return self._admission
+
+    def will_create(self, table: Table) -> None:
+        """A new table has the vault of its name only if it is made in the same directory."""
+        self.future, self._admission = table, None
+        self.__dict__.pop("_place", None)
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether the metastore tells where this name's vault is."""
+        return self._locator.marker is not None
 
     @cached_property
-    def _place(self) -> tuple[Vault, str]:
-        """The vault, and the table's own directory. A table made anew somewhere else starts a new vault."""
-        marker, table = self.markers.newest(), self.found or self.future
-        if marker:
-            known = Vault(marker["vault"])
-            same_table = not table or table.location == marker["home"] or is_within(table.location, known.root)
-            if same_table or Journal(self.files, known).open_commit():
-                return known, marker["home"]
-        if elsewhere := self.settings.vault:
-            directory = elsewhere if ":/" in elsewhere else str(Path(elsewhere).expanduser().absolute())
-            vault, home = Vault.within(self.name, directory), table.location if table else ""
-        elif "/" not in self.table.location.partition("//")[2] and "//" in self.table.location:
-            raise Refused(f"{self.name} is at its file system's root, with no room beside it.", "set `vault`")
-        else:
-            vault, home = Vault.beside(self.name, self.table.location), self.table.location
-        if home and is_within(vault.root, home):
-            raise BadInput(f"The vault {vault.root} would be inside the table's directory.", "put it elsewhere")
-        return vault, home
+    def _place(self) -> Place:
+        if place := self._locator.place_of(self.found or self.future):
+            return place
+        raise self._missing()
 
     @property
     def vault(self) -> Vault:
-        return self._place[0]
+        return self._place.vault
 
     @property
     def home(self) -> str:
-        return self._place[1] or self.table.location
+        return self._place.home or self.table.location
 
-    @cached_property
+    @property
     def journal(self) -> Journal:
-        return Journal(self.files, self.vault)
+        return self._place.journal
+
+    @property
+    def has_inherited_vault(self) -> bool:
+        return self._place.is_inherited
+
+    def successor(self) -> TableName | None:
+        """What the table is called now, if it is missing because it was renamed."""
+        return self._locator.successor(self.vault) if not self.found and self.is_marked else None
+
+    def refuse_renamed(self) -> None:
+        if successor := self.successor():
+            raise BadInput(f"{self.name} was renamed to {successor}, and its vault went with it.", "use that name")
 
     def make_vault(self) -> None:
         """Its folders take the table's access: they guard what is in them, and let every writer of the table in."""
@@ -102,6 +120,7 @@ class Workspace:
 
     def look(self, keys: Collection[Key]) -> dict[Key, tuple[Partition | None, str, Listing | None]]:
         """Each partition's entry, directory and listing, as they are, however odd."""
+        self.admission.admit_table()
         entries = self.engine.partitions(self.table, keys) if self.found else {}
         directories = {
             key: entries[key].location if key in entries else directory_under(self.table.location, self.table, key)
@@ -114,37 +133,23 @@ class Workspace:
         """Partitions to plan on. Refuses those whose files don't tell their rows."""
         self.refuse_open_run(set(keys))
         states: dict[Key, PartitionState] = {}
-        owners: dict[str, Key] = {}
         for key, (entry, directory, listing) in self.look(keys).items():
-            if flaw := self._flaw(entry, directory, listing, owners.get(directory)):
-                error, cause, next_step = flaw
-                raise error(f"In {self.name}, {partition_label(self.table, key)} {cause}.", next_step)
-            owners[directory] = key
             states[key] = PartitionState(key, directory, listing.files if listing else (), directory if entry else None)
-        self.refuse_claimed([state for state in states.values() if state.files and not state.location])
+            self.admission.admit_partition(states[key], entry, listing)
+        self.admission.admit_directories(states.values())
         return states
 
-    def refuse_claimed(self, unregistered: Collection[PartitionState]) -> None:
-        """RENAME PARTITION leaves the directory under its old name, where it looks like nobody's."""
-        live = self.engine.partitions(self.table, self.keys()) if unregistered and self.found else {}
-        owners = {entry.location: key for key, entry in live.items()}
-        for state in unregistered:
-            if (owner := owners.setdefault(state.directory, state.key)) != state.key:
-                label, other = (partition_label(self.table, key) for key in (state.key, owner))
-                cause = f"The directory of {label} belongs to {other} as well."
-                raise Refused(cause, f"leave {label} out with --where, or give {other} a directory of its own")
+    def returning(self, homes: Mapping[Key, str]) -> dict[Key, PartitionState]:
+        """Dropped partitions, to plan on in the directories that they had."""
+        listings, states = self.files.list(set(homes.values())), {}
+        for key, home in homes.items():
+            states[key] = PartitionState(key, home, listing.files if (listing := listings[home]) else (), None)
+            self.admission.admit_location(states[key], listing)
+        self.admission.admit_directories(states.values())
+        return states
 
-    def _flaw(
-        self, entry: Partition | None, directory: str, listing: Listing | None, sharer: Key | None
-    ) -> tuple[type[Refused], str, str] | None:
-        if is_stand_in(directory):
-            return OpenRun, "points at a run's stand-in", command("resume", self.name)
-        if nested := [name for name in (listing.directories if listing else ()) if not is_hidden(name)]:
-            cause = f"holds the directory {nested[0]}, which some engines read and others skip"
-            return Refused, cause, command("repair", self.name)
-        if sharer is not None:
-            cause = f"shares its directory with {partition_label(self.table, sharer)}"
-            return Refused, cause, "give each partition a directory of its own"
-        if entry and entry.serde and not self.table.provider and entry.serde != self.table.serde:
-            return Refused, f"has another format than the table ({entry.serde})", "leave it out with --where"
-        return None
+    def traced(self, state: PartitionState) -> PartitionState:
+        """With the origin of each file that a run wrote in place of others, so that it counts as their write."""
+        origins = self.journal.origins()
+        files = (replace(file, origin=origins.get((state.key, file.original_name))) for file in state.files)
+        return replace(state, files=tuple(files)) if origins else state

@@ -9,6 +9,7 @@ from recovery.model.commit import Change, Commit
 from recovery.model.errors import Refused, Stale
 from recovery.model.files import Listing, is_within, split_path
 from recovery.model.partitions import partition_path
+from recovery.model.timeline import is_past
 from recovery.protocol.workspace import Workspace, progress
 
 _STAGING = re.compile(r"_temporary|\.spark-staging.*|\.hive-staging.*|_tmp\..*|__magic.*")
@@ -76,7 +77,8 @@ def _recently_written(workspace: Workspace, level: Mapping[str, bool], endings: 
     for _ in range(_DEEPEST_ATTEMPT + len(workspace.table.partition_columns) if level else 0):
         listings = _listed(workspace, level)
         for path, listing in listings.items():
-            newest = max([listing.modified or 0, *(file.modified or 0 for file in listing.files)])
+            times = [listing.modified, *(file.modified for file in listing.files)]
+            newest = max((it or 0 for it in times if is_past(it, time.time() * 1000)), default=0)
             if (level[path] or path.lower().endswith(endings)) and newest > (time.time() - _RECENT) * 1000:
                 yield path
         level = {f"{path}/{name}": level[path] for path, it in listings.items() for name in it.directories}

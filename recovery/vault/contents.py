@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from recovery.engines.contracts import Files
-from recovery.model.commit import Closing, Commit
+from recovery.model.commit import Closing, Commit, Details
+from recovery.model.errors import EngineFailure, Refused
 from recovery.model.files import DataFile, is_hidden, total_size
 from recovery.model.partitions import Key
 from recovery.model.run import PartitionOutcome, Run, Status
 from recovery.model.table import TableName
+from recovery.vault.documents import read_each
 from recovery.vault.journal import Journal
-from recovery.vault.layout import Vault
+from recovery.vault.layout import DETAILS, Vault
 from recovery.vault.markers import Marker
 from recovery.vault.nested import list_with
 
@@ -64,6 +66,7 @@ def in_effect(commits: Sequence[Commit], closings: Mapping[str, Closing]) -> dic
 def history(files: Files, vault: Vault, journal: Journal) -> list[Run]:
     commits = journal.commits()
     closings, expired = journal.closings(commits), journal.expired()
+    details = _details(files, vault, [closing for closing in closings.values() if closing.run not in expired])
     effective, taken_back = in_effect(commits, closings), {commit.undoes for commit in commits}
     retired = {c.run: [vault.retired(c.run, c.table, it.key) for it in c.changes if it.retired] for c in commits}
     listings = files.list([directory for run, some in retired.items() if run not in expired for directory in some])
@@ -74,9 +77,21 @@ def history(files: Files, vault: Vault, journal: Journal) -> list[Run]:
             vault_bytes=sum(total_size(it.files) for path in retired[commit.run] if (it := listings.get(path))),
             undone=commit.run in taken_back and not effective[commit.run],
             expired=commit.run in expired,
+            details=details.get(commit.run),
         )
         for commit in commits
     ]
+
+
+def _details(files: Files, vault: Vault, closings: Sequence[Closing]) -> dict[str, Details]:
+    """By run. They are as private as the partitions that their run changed, so this user may not be shown them all."""
+    areas = {it.run: vault.area(it.run, it.details) for it in closings if it.details}
+    try:
+        found = read_each(files, [f"{area}/{DETAILS}" for area in areas.values()], Details)
+    except (EngineFailure, Refused):
+        closed = set(files.read_only(set(areas.values())))
+        found = read_each(files, [f"{area}/{DETAILS}" for area in areas.values() if area not in closed], Details)
+    return {run: found[f"{area}/{DETAILS}"] for run, area in areas.items() if f"{area}/{DETAILS}" in found}
 
 
 def status(files: Files, name: TableName, vault: Vault, journal: Journal, marker: Marker | None) -> Status:
@@ -87,7 +102,12 @@ def status(files: Files, name: TableName, vault: Vault, journal: Journal, marker
 
 
 def describe_run(
-    commit: Commit, closing: Closing | None, vault_bytes: int | None = None, undone: bool = False, expired: bool = False
+    commit: Commit,
+    closing: Closing | None,
+    vault_bytes: int | None = None,
+    undone: bool = False,
+    expired: bool = False,
+    details: Details | None = None,
 ) -> Run:
     superseded = set(closing.superseded if closing else ())
     outcomes = tuple(PartitionOutcome.of(commit.table, it, it.key in superseded) for it in commit.changes)
@@ -106,7 +126,7 @@ def describe_run(
         backup=str(commit.backup) if commit.backup else None,
         batch_id=commit.batch.id if commit.batch else None,
         undoes=commit.undoes,
-        checks=commit.checks,
-        hql=closing.hql if closing else (),
+        checks=details.checks if details else commit.checks,
+        hql=details.hql if details else closing.hql if closing else (),
         labels=commit.labels,
     )

@@ -10,9 +10,10 @@ from cattrs import BaseValidationError
 from recovery.engines.contracts import Files
 from recovery.model.codec import from_plain, to_plain
 from recovery.model.errors import EngineFailure, Refused
+from recovery.model.files import split_path
 
 T = TypeVar("T")
-FORMAT = 1
+FORMAT = 2
 
 
 def encode(record: object) -> str:
@@ -37,10 +38,31 @@ class DamagedRecord(EngineFailure):
     """A stored record isn't what was written."""
 
 
-def read_all(files: Files, directories: Collection[str], kind: type[T]) -> list[T]:
+def read_each(files: Files, directories: Collection[str], kind: type[T]) -> dict[str, T]:
     """In the order given. A directory whose writer died before its record appeared counts for nothing."""
     texts = files.read_documents(directories) if directories else {}
-    return [decode(texts[directory], kind, directory) for directory in directories if directory in texts]
+    return {directory: decode(texts[directory], kind, directory) for directory in directories if directory in texts}
+
+
+def read_all(files: Files, directories: Collection[str], kind: type[T]) -> list[T]:
+    """Like `read_each`, but a record and its revision count once."""
+    found = read_each(files, directories, kind)
+    return [record for directory, record in found.items() if _revision_of(directory) not in found]
+
+
+def revise(files: Files, directory: str, record: object) -> None:
+    """No document is edited. Its revision is written beside it, and then it goes. It may be called again."""
+    if not files.read_documents([_revision_of(directory)]):
+        files.write_document(_revision_of(directory), encode(record))
+    listing = files.list([directory])[directory]
+    files.delete([f"{directory}/{file.name}" for file in (listing.files if listing else ())])
+    files.prune([directory])
+
+
+def _revision_of(directory: str) -> str:
+    """Names start with a number, so one more zero keeps their order."""
+    parent, name = split_path(directory)
+    return f"{parent}/0{name}"
 
 
 def _digest(plain: Any) -> str:

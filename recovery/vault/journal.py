@@ -4,18 +4,23 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from recovery.engines.contracts import Files
-from recovery.model.commit import Batch, Closing, Commit, Expiry
-from recovery.model.partitions import Key
+from recovery.model.commit import Batch, Claim, Closing, Commit, Expiry
+from recovery.model.files import DataFile
+from recovery.model.partitions import Key, PartitionState
+from recovery.model.snapshot import SnapshotRecord
+from recovery.model.table import Table, TableName
 from recovery.vault.batches import batch_after
-from recovery.vault.documents import encode, read_all
+from recovery.vault.documents import encode, read_all, read_each
 from recovery.vault.layout import Vault, token_of
 
 T = TypeVar("T")
 _NAME = re.compile(r"(\d{8,})-([0-9T]+-[0-9a-f]+)\.([a-z]+)(?:\.([0-9a-f]+))?")
+_RECENT = 5
 _ANY_BATCH = "0"  # in place of a batch's tag: a restore may bear on every batch
+_REWRITE = "1"  # in the same place: the files of this commit have origins
 
 
 @dataclass(frozen=True, order=True)
@@ -28,14 +33,18 @@ class _Entry:
 
 
 class Journal:
-    """It lists the records once, and again after `reload` or a write."""
+    """It lists the records once, and again after `reload` or a write.
 
-    def __init__(self, files: Files, vault: Vault) -> None:
-        self._files, self._vault = files, vault
+    With `table`, every commit is read as that table's, whatever it was called then.
+    """
+
+    def __init__(self, files: Files, vault: Vault, table: TableName | None = None) -> None:
+        self._files, self._vault, self._table = files, vault, table
         self._listed: list[_Entry] | None = None
+        self._origins: dict[tuple[Key, str], DataFile] | None = None
 
     def reload(self) -> None:
-        self._listed = None
+        self._listed = self._origins = None
 
     @property
     def head(self) -> int:
@@ -43,10 +52,14 @@ class Journal:
         return max((entry.number for entry in self._entries()), default=0)
 
     def count(self) -> int:
-        return len(self._entries("commit"))
+        return len({entry.token for entry in self._entries("commit")})
 
     def read(self, kind: str, as_type: type[T], after: int = 0) -> list[T]:
         return self._read([entry for entry in self._entries(kind) if entry.number > after], as_type)
+
+    def as_stored(self, kind: str, as_type: type[T]) -> dict[str, T]:
+        """By directory."""
+        return read_each(self._files, [entry.directory for entry in self._entries(kind)], as_type)
 
     def newest_first(self, kind: str, as_type: type[T]) -> Iterator[T]:
         return self._newest_first(self._entries(kind), as_type)
@@ -59,7 +72,8 @@ class Journal:
 
     def write_commit(self, commit: Commit) -> None:
         tag = _batch_tag(commit.batch.id) if commit.batch else _ANY_BATCH if commit.as_of else None
-        self.write("commit", commit, token_of(commit.run), f".{tag}" if tag else "")
+        tag = tag or (_REWRITE if any(file.origin for change in commit.changes for file in change.added) else None)
+        self.write("commit", commit.for_the_record(), token_of(commit.run), f".{tag}" if tag else "")
 
     def write_closing(self, closing: Closing) -> None:
         self.write("closing", closing, token_of(closing.run))
@@ -71,7 +85,7 @@ class Journal:
         """That run's commit and every later one, or none if it has no record."""
         numbers = [entry.number for entry in self._entries("commit") if entry.token == token_of(run_id)]
         commits = self.commits(after=numbers[0] - 1) if numbers else []
-        return commits if commits and commits[0].run == run_id else []
+        return commits if commits and token_of(commits[0].run) == token_of(run_id) else []
 
     def recent_commits(self, count: int) -> list[Commit]:
         return self._read(self._entries("commit")[-count:], Commit)
@@ -91,6 +105,32 @@ class Journal:
         last_closed = max((entry.number for entry in commits if entry.token == closed), default=0)
         return next(self._newest_first([entry for entry in commits if entry.number > last_closed], Commit), None)
 
+    def claims(self) -> list[Claim]:
+        return self.read("claim", Claim)
+
+    def last_seen(self) -> tuple[Table, list[PartitionState]] | None:
+        """The table's definition as the newest record has it, and some partitions as the latest ones left them."""
+        for entry in reversed(self._entries()):
+            if entry.kind == "snapshot" and (snapshot := next(self._newest_first([entry], SnapshotRecord), None)):
+                states = [PartitionState(it.key, it.directory, it.files, it.directory) for it in snapshot.partitions]
+                return snapshot.table, states
+            if entry.kind == "commit" and (commit := next(self._newest_first([entry], Commit), None)):
+                closing = self.closings([commit]).get(commit.run)
+                table = replace(commit.table, created=closing.table_created) if closing else commit.table
+                return table, [change.after for it in reversed(self.recent_commits(_RECENT)) for change in it.changes]
+        return None
+
+    def origins(self) -> dict[tuple[Key, str], DataFile]:
+        """For each file that a run wrote in place of others, by partition and name: a file of the first write."""
+        if self._origins is None:
+            origins: dict[tuple[Key, str], DataFile] = {}
+            for commit in self._read([entry for entry in self._entries("commit") if entry.batch == _REWRITE], Commit):
+                for key, file in ((change.key, file) for change in commit.changes for file in change.added):
+                    if file.origin:
+                        origins[key, file.original_name] = origins.get((key, file.origin.original_name), file.origin)
+            self._origins = origins
+        return self._origins
+
     def expired(self) -> set[str]:
         """The ids of the runs and snapshots whose files are deleted."""
         return {it for expiry in self.read("expiry", Expiry) for it in expiry.runs + expiry.snapshots}
@@ -108,7 +148,9 @@ class Journal:
 
     def batch_files(self) -> set[tuple[Key, str]]:
         """Every file that an append with a batch id has added."""
-        commits = self._read([entry for entry in self._entries("commit") if entry.batch], Commit)
+        commits = self._read(
+            [entry for entry in self._entries("commit") if entry.batch not in (None, _REWRITE)], Commit
+        )
         return {file for it in commits if it.batch and it.batch.after for file in it.batch.after.files}
 
     def _entries(self, kind: str | None = None) -> list[_Entry]:
@@ -120,7 +162,12 @@ class Journal:
         return [entry for entry in self._listed if kind in (None, entry.kind)]
 
     def _read(self, entries: list[_Entry], as_type: type[T]) -> list[T]:
-        return read_all(self._files, [entry.directory for entry in entries], as_type)
+        return list(map(self._under_present_name, read_all(self._files, [it.directory for it in entries], as_type)))
+
+    def _under_present_name(self, record: T) -> T:
+        if self._table and isinstance(record, Commit) and record.table.name != self._table:
+            return cast(T, replace(record, table=replace(record.table, name=self._table)))
+        return record
 
     def _newest_first(self, entries: list[_Entry], as_type: type[T]) -> Iterator[T]:
         for entry in reversed(entries):

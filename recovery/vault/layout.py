@@ -7,12 +7,23 @@ from recovery.model.files import TRASH, normal_path, split_path
 from recovery.model.partitions import Key, directory_under
 from recovery.model.table import Table, TableName
 
+DETAILS = "run"  # the document in a run's details-… area
 _STAND_IN = re.compile(r"/runs/\d{8}T\d{6}-[0-9a-f]{8}/(stand-in|empty)(/|$)")
+_RUN_FOLDER = re.compile(r"/runs/\d{8}T\d{6}-[0-9a-f]{8}$")
 _GUARDED = re.compile(r"/runs/\d{8}T\d{6}-[0-9a-f]{8}/(retired|copies)/|/snapshots/\d{8}T\d{6}-[0-9a-f]{8}/")
 
 
 def is_stand_in(location: str | None) -> bool:
     return bool(_STAND_IN.search(location or ""))
+
+
+def vault_around(location: str) -> "Vault | None":
+    """The one that this stand-in lies in."""
+    return Vault(location[: found.start()]) if (found := _STAND_IN.search(location)) else None
+
+
+def is_run_folder(path: str) -> bool:
+    return bool(_RUN_FOLDER.search(path))
 
 
 def keeps_access(path: str) -> bool:
@@ -71,7 +82,7 @@ class Vault:
         return f"{self.runs}/{token_of(run_id)}"
 
     def area(self, run_id: str, name: str) -> str:
-        """One of a run's folders: stage-1, copies, stand-in, empty, retired or backup."""
+        """One of a run's folders: stage-1, copies, stand-in, empty, retired, backup or details-…."""
         return f"{self.run(run_id)}/{name}"
 
     def retired(self, run_id: str, table: Table, key: Key) -> str:

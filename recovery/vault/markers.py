@@ -2,10 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from recovery.engines.contracts import Engine
+from recovery.model.errors import EngineFailure
 from recovery.model.table import TableName
+
+_PREFIX = "hr_lock_"
+_MOST_LOOKS = 20
 
 
 @dataclass(frozen=True)
@@ -21,22 +26,37 @@ class Marker:
         return self["state"] == "held"
 
 
+def markers_of_others(engine: Engine, database: str, tables: Iterable[TableName]) -> Iterator[Marker]:
+    """The markers in a database that are for none of these tables."""
+    known = set(map(_prefix, tables))
+    for name in engine.tables(database, _PREFIX):
+        start, _, generation = name.rpartition("_")
+        if generation.isdecimal() and f"{start}_" not in known:
+            properties = engine.read_marker(TableName(database, name))
+            yield from [Marker(int(generation), properties)] if properties else ()
+
+
+def _prefix(table: TableName) -> str:
+    readable = re.sub(r"[^a-z0-9_]", "", table.name)[:60]
+    return f"{_PREFIX}{readable}_{hashlib.sha256(str(table).encode()).hexdigest()[:8]}_"
+
+
 class Markers:
     def __init__(self, engine: Engine, table: TableName, database: str) -> None:
-        self._engine, self._database = engine, database
-        readable = re.sub(r"[^a-z0-9_]", "", table.name)[:60]
-        self._prefix = f"hr_lock_{readable}_{hashlib.sha256(str(table).encode()).hexdigest()[:8]}_"
+        self._engine, self._prefix, self.database = engine, _prefix(table), database
 
     def generations(self) -> list[int]:
-        endings = (name.removeprefix(self._prefix) for name in self._engine.tables(self._database, self._prefix))
+        endings = (name.removeprefix(self._prefix) for name in self._engine.tables(self.database, self._prefix))
         return sorted(int(ending) for ending in endings if ending.isdecimal())
 
     def newest(self) -> Marker | None:
-        while generations := self.generations():
+        for _ in range(_MOST_LOOKS):
+            if not (generations := self.generations()):
+                return None
             # One that is gone since the listing has a successor.
-            if (properties := self._engine.read_marker(self._name(generations[-1]))) is not None:
+            if (properties := self._engine.read_marker(name := self._name(generations[-1]))) is not None:
                 return Marker(generations[-1], properties)
-        return None
+        raise EngineFailure(f"The lock {name} is listed, but can't be read.", "check this user's right to describe it")
 
     def create(self, generation: int, **properties: str) -> bool:
         return self._engine.create_marker(self._name(generation), _prefixed(properties))
@@ -48,7 +68,7 @@ class Markers:
         self._engine.drop_table(self._name(generation))
 
     def _name(self, generation: int) -> TableName:
-        return TableName(self._database, f"{self._prefix}{generation}")
+        return TableName(self.database, f"{self._prefix}{generation}")
 
 
 def _prefixed(properties: dict[str, str]) -> dict[str, str]:

@@ -9,6 +9,8 @@ from recovery.engines.contracts import Files
 from recovery.vault.documents import encode, read_all
 from recovery.vault.layout import Vault
 
+RUNBOOK = "runbook"
+
 
 class Notes:
     """Written once and without the lock. `kind` is a word of the toolkit's own, never a user's text."""
@@ -23,6 +25,10 @@ class Notes:
 
     def read(self, kind: str) -> list[dict[str, Any]]:
         """Oldest first."""
-        directory = self._vault.notes(kind)
-        names = sorted(name for name in self._files.document_names(directory) if not name.startswith("."))
-        return read_all(self._files, [f"{directory}/{name}" for name in names], dict[str, Any])
+        return read_all(self._files, directories_of_notes(self._files, self._vault, kind), dict[str, Any])
+
+
+def directories_of_notes(files: Files, vault: Vault, kind: str) -> list[str]:
+    """Oldest first."""
+    names = (name for name in files.document_names(vault.notes(kind)) if not name.startswith("."))
+    return [f"{vault.notes(kind)}/{name}" for name in sorted(names, key=lambda name: name.lstrip("0"))]

@@ -47,10 +47,7 @@ def located(vault: Vault, stored: StoredFile) -> StoredFile:
 
 
 def inspect(files: Files, stored: Collection[StoredFile], by_checksum: bool) -> tuple[dict[str, str], int]:
-    """What is wrong with each damaged file, by path, and how many files no checksum vouches for.
-
-    A hard link shares its bytes with the table's file, so whoever edits that in place edits the copy too.
-    """
+    """What is wrong with each damaged file, by path, and how many files no checksum vouches for."""
     listings = files.list({it.directory for it in stored})
     found = {f"{directory}/{file.name}": file for directory, it in listings.items() if it for file in it.files}
     summed = [it.path for it in stored if by_checksum and it.file.checksum and it.path in found]

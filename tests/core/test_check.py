@@ -60,7 +60,7 @@ def test_each_kind_of_damage_is_found_and_a_healthy_table_has_none(wh, spark, ma
     ]
     remedy = findings[0].remedy
     assert shlex.split(remedy) == ["hive-recovery", "dedupe", table.name, "--where", f"dt = '{day(2)}'"]
-    timeless = [it.partition["dt"] for it in wh.check(table.name, since="2100-01-01").findings]
+    timeless = [it.partition["dt"] for it in wh.check(table.name, since="0s").findings]
     assert timeless == [day(4), day(8)]  # a missing directory and a nested one
 
 

@@ -229,7 +229,7 @@ def test_a_live_owner_is_waited_for_and_a_stalled_one_is_stopped(wh, make_table)
 
 @pytest.mark.parametrize(
     ("damage", "message"),
-    [(lambda text: text[:50], "is damaged"), (lambda text: text.replace('"format":1', '"format":2'), "upgrade")],
+    [(lambda text: text[:50], "is damaged"), (lambda text: text.replace('"format":2', '"format":3'), "upgrade")],
 )
 def test_a_bad_record_stops_a_run_and_loses_nothing(wh, make_table, damage, message):
     table = make_table().append(A, A)
@@ -288,8 +288,10 @@ def test_an_undo_gives_way_to_a_file_that_takes_its_name_and_can_be_tried_again(
         watched(wh, Rival("write_document", die)).undo(removal.id).apply()
     load_as_hive_does("99\x01theirs\x011\n")
     assert wh.resume(table.name).state == "superseded"
+    table.assert_rows(THEIRS)
+    wh.remove(table.name, where="dt = 'a'").apply()
     wh.undo(removal.id).apply()
-    table.assert_rows(A[:1] + THEIRS)
+    table.assert_rows(A[:1])
 
 
 def test_an_undo_and_an_expiry_that_were_planned_together_lose_no_row(wh, make_table):
@@ -308,8 +310,10 @@ def test_an_undo_and_an_expiry_that_were_planned_together_lose_no_row(wh, make_t
 
 
 @pytest.mark.parametrize("ends_last", [True, False])
-def test_an_overwrite_in_an_old_stand_in_replaces_what_was_there_when_it_ended(wh, make_table, monkeypatch, ends_last):
-    monkeypatch.setattr("recovery.protocol.attempt._RUNS_TO_DRAIN", 1)
+def test_an_overwrite_in_an_old_stand_in_replaces_what_was_there_when_it_ended(
+    wh, make_table, monkeypatch, caplog, ends_last
+):
+    monkeypatch.setattr("recovery.protocol.runs._RUNS_TO_DRAIN", 1)
     table, theirs = make_table().append(A), make_table().append(THEIRS)
     reingest(wh, table)
     (stand_in,) = table.vault.glob("runs/*/stand-in/*")
@@ -320,8 +324,9 @@ def test_an_overwrite_in_an_old_stand_in_replaces_what_was_there_when_it_ended(w
     if not ends_last:
         wh.load(table.frame(FRESH_A), table.name, mode="append", batch_id="later")
     assert [it.kind for it in wh.check(table.name).findings] == ["stray_file"]
+    assert not wh.resume(table.name).changed and "hive-recovery repair" in caplog.text  # it would retire files
 
-    wh.resume(table.name)
+    wh.repair(table.name).apply()
 
     assert_ordinary(table, THEIRS + FRESH_A * (not ends_last))
     assert not wh.resume(table.name).changed

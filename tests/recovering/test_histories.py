@@ -3,6 +3,7 @@
 import itertools
 import random
 import time
+import uuid
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 
@@ -11,6 +12,7 @@ import pytest
 from recovery import Refused
 from tests.contract.conftest import sites  # noqa: F401
 from tests.contract.sites import SqlTable
+from tests.tables import STORAGE
 
 DAYS = ("d1", "d2", "d3")
 
@@ -27,7 +29,9 @@ class State:
 class History:
     """Each step acts on the table and on the model. `site` may be any engine's."""
 
-    def __init__(self, site, table, seed):
+    def __init__(self, site, table, storage, seed):
+        self.storage = storage
+        self.is_on_record = False  # the vault has its present name and columns
         self.site, self.wh, self.table, self.name = site, site.wh, table, table.name
         self.random, self.numbers = random.Random(seed), itertools.count(1)
         self.state, self.loads, self.snapshots = State(), [], []
@@ -48,7 +52,11 @@ class History:
             step = deck.pop()
             print(step.__name__)
             step(self)
-            self.table.assert_rows(list(self.state.rows))
+            self.table.assert_rows(self.padded(self.state.rows))
+
+    def padded(self, rows):
+        """With NULL in each column that was added."""
+        return [(*row[:3], *[None] * (len(self.table.fields) - 4), row[3]) for row in rows]
 
     def fresh(self, days=None):
         days = days or self.random.sample(DAYS, self.random.randint(1, 2))
@@ -61,10 +69,17 @@ class History:
 
     def load(self, mode, rows, batch=None):
         options = {"append": {"batch_id": batch}, "upsert": {"key": "id", "latest_by": "version", "scope": "table"}}
-        run = self.wh.load(self.table.frame(rows), self.name, mode=mode, **options.get(mode, {}))
         state, landed = self.state, self.state.landed
+        lacking = {row[3] for row in rows if row not in state.rows}
+        source = self.table.frame(self.padded(rows))
+        if any((batch, row[3]) in landed and row[3] in lacking for row in state.rows):
+            # Something else has taken the place of some of its rows. A replay must not pass for done.
+            with pytest.raises(Refused, match="A later write has replaced"):
+                self.wh.load(source, self.name, mode=mode, batch_id=batch)
+            return
+        run = self.wh.load(source, self.name, mode=mode, **options.get(mode, {}))
         if mode == "append":
-            after = state.rows + tuple(row for row in rows if (batch, row[3]) not in landed)
+            after = state.rows + tuple(row for row in rows if (batch, row[3]) not in landed or row[3] in lacking)
             landed |= {(batch, row[3]) for row in rows}
         elif mode == "upsert":
             ids = {row[0] for row in rows}
@@ -106,11 +121,12 @@ class History:
         if taken.changed:
             self.snapshots.append((taken.id, self.state))
         self.unseen.clear()
+        self.is_on_record = True
 
     def foreign_append(self):
         rows = self.fresh()
         self.foreign({row[3] for row in rows})
-        self.table.append(rows)
+        self.table.append(self.padded(rows))
         self.state = replace(self.state, rows=self.state.rows + rows)
 
     def foreign_overwrite(self):
@@ -120,9 +136,35 @@ class History:
         self.foreign({day})
         time.sleep(1)  # the metastore tells a new partition from an overwritten one in whole seconds
         rows = self.fresh([day])
-        select = f"SELECT id, item, version FROM ({self.table.frame(rows)}) v"
+        columns = ", ".join(name for name, _ in self.table.fields[:-1])
+        select = f"SELECT {columns} FROM ({self.table.frame(self.padded(rows))}) v"
         self.site.sql(f"INSERT OVERWRITE TABLE {self.name} PARTITION (dt = '{day}') {select}")
         self.state, self.losses = replace(self.state, rows=self.state.without({day}) + rows), self.losses + 1
+
+    def foreign_rename(self):
+        new = f"default.renamed_{uuid.uuid4().hex[:8]}"
+        self.site.sql(f"ALTER TABLE {self.name} RENAME TO {new}")
+        self.name = self.table.name = new
+        self.is_on_record = False
+        self.last = self.last and (self.last[0].id, self.last[1])
+
+    def foreign_new_column(self):
+        name = f"added_{next(self.numbers)}"
+        self.site.sql(f"ALTER TABLE {self.name} ADD COLUMNS ({name} string){' CASCADE' * self.site.is_hive}")
+        self.table.fields.insert(-1, [name, "string"])
+        self.is_on_record = False
+
+    def foreign_other_columns(self):
+        """For a moment the name stands for a table of the columns in another order, which must get no old file."""
+        if not self.is_on_record:
+            self.snapshot()
+        columns = ", ".join(" ".join(field) for field in reversed(self.table.fields[:-1]))
+        storage = f"PARTITIONED BY (dt string) {STORAGE[self.storage]} LOCATION '{self.table.directory}'"
+        self.site.sql(f"DROP TABLE {self.name}")
+        self.site.sql(f"CREATE EXTERNAL TABLE {self.name} ({columns}) {storage}")
+        with pytest.raises(Refused, match="other columns"):
+            self.wh.restore(self.name, snapshot=self.snapshots[-1][0])
+        self.drop()
 
     def foreign(self, days):
         self.last = None
@@ -132,6 +174,8 @@ class History:
             self.site.sql(f"REFRESH TABLE {self.name}")
 
     def drop(self):
+        if not self.is_on_record:  # a dropped table comes back as its newest record has it
+            self.snapshot()
         self.site.sql(f"DROP TABLE {self.name}")
         self.wh.restore(self.name).apply()
         # In a table made anew, a batch id counts only where its files are, which this model doesn't follow.
@@ -181,6 +225,7 @@ STEPS = [
     *(History.overwrite, History.full_refresh, History.append, History.upsert, History.replay, History.replay),
     *(History.undo, History.snapshot, History.foreign_append, History.foreign_overwrite, History.drop),
     *(History.restore_snapshot, History.restore_before, History.restore_before, History.expire),
+    *(History.foreign_rename, History.foreign_new_column, History.foreign_other_columns),
 ]
 LONG = [("spark", seed, 45) for seed in range(1, 7)]
 LONG += [(server, 6, len(STEPS)) for server in ("spark_thrift", "hive", "hive_without_dfs")]
@@ -193,4 +238,4 @@ LONG += [(server, 6, len(STEPS)) for server in ("spark_thrift", "hive", "hive_wi
 def test_the_table_follows_the_model(sites, tmp_path, engine, seed, steps):  # noqa: F811
     site = sites(engine)
     storage = ("parquet", "orc", "text")[seed % 3]
-    History(site, SqlTable(site, tmp_path, storage=storage), seed).play(steps)
+    History(site, SqlTable(site, tmp_path, storage=storage), storage, seed).play(steps)

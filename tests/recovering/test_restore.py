@@ -50,14 +50,15 @@ def test_a_snapshot_is_incremental_and_outlives_an_overwrite_and_the_directory(w
     assert wh.verify_snapshot(table.name, first).ok
 
 
-def test_a_file_edited_in_place_fails_verification_and_is_never_restored(wh, make_table):
+def test_a_stored_file_that_was_edited_fails_verification_and_is_never_restored(wh, make_table):
     table = make_table(storage="text").append(A)
     first = wh.snapshot(table.name)
-    (path,) = (table.directory / name for name in table.files())
+    (path,) = table.vault.glob("snapshots/*/dt=d1/part-*")
     with open(path, "r+b") as file:
         file.write(b"7")
     (damage,) = wh.verify_snapshot(table.name).damage
     assert (damage.label, "checksum" in damage.detail) == ("dt=d1", True)
+    overwrite(table, "d1")
     with pytest.raises(Refused, match=r"dt=d1: .*another checksum"):
         wh.restore(table.name, snapshot=first.id)
     assert wh.verify_snapshot(table.name, wh.snapshot(table.name)).ok

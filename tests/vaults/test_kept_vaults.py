@@ -21,7 +21,7 @@ def test_a_kept_vault_still_works(wh, spark, tmp_path, archive):
     runs = wh.history(TABLE)
     assert [run.verb for run in runs] == ["overwrite", "overwrite", "append", "restore", "undo", "overwrite"]
     assert [run.state for run in runs] == ["expired", "done", "done", "undone", "done", "done"]
-    assert wh.verify_snapshot(TABLE).ok
+    assert wh.verify_snapshot(TABLE).ok and "INSERT" in "".join(runs[-1].hql)
     assert not wh.load(row(2, "d2"), TABLE, mode="append", batch_id="b1").changed
     wh.undo(runs[-1]).apply()
     assert ids() == [1, 2]
@@ -29,3 +29,6 @@ def test_a_kept_vault_still_works(wh, spark, tmp_path, archive):
     assert ids() == [1]
     assert wh.expire(TABLE, older_than="0", all_snapshots=True).apply().files
     assert ids() == [1]
+    assert not [path for path in tmp_path.rglob("record.json") if "INSERT" in path.read_text()]
+    assert [run.id for run in wh.history(TABLE)[:6]] == [run.id for run in runs]
+    assert not wh.expire(TABLE, older_than="0", all_snapshots=True).changed

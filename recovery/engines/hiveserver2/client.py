@@ -96,7 +96,7 @@ class Client:
         connection = Connection(self.site.address)
         try:
             if self.site.other_catalog:
-                connection.execute(self.render("server/use", names=[HIVE_CATALOG]))
+                connection.execute(self.render("use", names=[HIVE_CATALOG]))
             for name, value in self.site.settings.items():
                 try:
                     connection.execute(self.render("server/set", name=name, value=value))

@@ -162,10 +162,10 @@ class HiveEngine(ServerEngine):
     @contextmanager
     def _inside(self, database: str) -> Iterator[None]:
         """Hive 2 alters a partition of the table of that name in the current database, whichever was named."""
-        self._client.run("server/use", names=[database])
+        self._client.run("use", names=[database])
         yield
         with suppress(Refused):  # then no user's query can have named a table there
-            self._client.run("server/use", names=[self.current_database()])
+            self._client.run("use", names=[self.current_database()])
 
     def _refresh(self, table: Table, key: Key) -> None:
         if found := self._described(table.name, table, key):

@@ -207,12 +207,12 @@ class SparkThriftEngine(ServerEngine):
     @contextmanager
     def _in_users_catalog(self) -> Iterator[None]:
         if other := self._client.site.other_catalog:
-            self._client.run("server/use", names=other)
+            self._client.run("use", names=other)
         try:
             yield
         finally:
             if other:
-                self._client.run("server/use", names=[HIVE_CATALOG])
+                self._client.run("use", names=[HIVE_CATALOG])
 
     def _described_relation(self, relation: str) -> Relation:
         rows = self._client.run("server/describe_query", select=self.render("select_all", relation=relation))

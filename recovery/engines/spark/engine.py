@@ -61,6 +61,7 @@ class SparkEngine(MetastoreCatalog):
         self._sources: dict[str, DataFrame] = {}
         self._uncached: list[str] = []
         self._runs_leniently = False
+        self._users_place: list[str] = []  # the caller's catalog and namespace, if Hive's may not be current
 
     @explained()
     def session(self) -> "SparkEngine":
@@ -72,9 +73,13 @@ class SparkEngine(MetastoreCatalog):
             settings.set(name, value)
         if settings.get("spark.sql.orc.compression.codec").lower() in ("zstd", "brotli"):  # Hive 2 and 3 read neither
             settings.set("spark.sql.orc.compression.codec", "snappy")
-        _enter(clone, *_place_of(self.caller))  # a clone starts in the default catalog
         assert isinstance(self.files, SparkFiles)
-        return SparkEngine(self.caller, clone, self._metastore, self.files)
+        engine = SparkEngine(self.caller, clone, self._metastore, self.files)
+        ((catalog, namespace),) = self.caller.sql(self.render("current_namespace")).collect()
+        if {catalog, settings.get("spark.sql.defaultCatalog")} != {HIVE_CATALOG}:  # a clone starts in the default one
+            engine._users_place = [catalog, *(part.strip("`") for part in namespace.split(".") if part)]
+            engine._use(engine._users_place)
+        return engine
 
     @explained()
     def close(self) -> None:
@@ -100,12 +105,11 @@ class SparkEngine(MetastoreCatalog):
     @explained()
     def execute(self, sql: str) -> None:
         """Users' SQL finds its tables in their catalog. These statements hold none, and are meant for the metastore."""
-        users_place = _place_of(self._spark)
-        _enter(self._spark, HIVE_CATALOG, None)
+        self._use([HIVE_CATALOG])
         try:
             super().execute(sql)
         finally:
-            _enter(self._spark, *users_place)
+            self._use(self._users_place)
 
     @explained()
     def by_file(self, rows: str, measures: Sequence[str], table: Table | None = None) -> list[Row]:
@@ -201,6 +205,10 @@ class SparkEngine(MetastoreCatalog):
         super().refresh(table, keys)
         self.caller.catalog.refreshTable(qualified(table.name))
 
+    def _use(self, place: list[str]) -> None:
+        if self._users_place:
+            self._sql(self.render("use", names=place))
+
     def _allow_null_partition(self, table: Table) -> None:
         """Spark's Hive reader casts the NULL partition's name to its column's type, which ANSI mode forbids."""
         if any(column.type != "string" for column in table.partition_columns) and self.reads_as_hive(table):
@@ -241,17 +249,3 @@ class SparkEngine(MetastoreCatalog):
 def _literally(paths: Sequence[str]) -> list[str]:
     """Spark takes a path as a glob."""
     return [re.sub(r"([\\*?\[\]{}])", r"\\\1", path) for path in paths]
-
-
-def _place_of(spark: SparkSession) -> tuple[str, Any]:
-    """Its current catalog and namespace."""
-    catalogs = spark._jsparkSession.sessionState().catalogManager()
-    return catalogs.currentCatalog().name(), catalogs.currentNamespace()
-
-
-def _enter(spark: SparkSession, catalog: str, namespace: Any) -> None:
-    catalogs = spark._jsparkSession.sessionState().catalogManager()
-    if catalogs.currentCatalog().name() != catalog:
-        catalogs.setCurrentCatalog(catalog)
-        if namespace:
-            catalogs.setCurrentNamespace(namespace)

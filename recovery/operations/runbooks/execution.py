@@ -9,9 +9,9 @@ from recovery.model.codec import from_plain, to_plain
 from recovery.model.commands import command
 from recovery.model.errors import BadInput
 from recovery.model.run import Run, table_of_run
+from recovery.vault.notes import RUNBOOK
 from recovery.warehouse import Warehouse
 
-_NOTES = "runbook"
 _ID = re.compile(r".+@runbook-\d{8}T\d{6}-[0-9a-f]{8}")
 
 
@@ -67,10 +67,10 @@ class Execution:
         return sorted(own, key=lambda run: int(run.labels["runbook_step"]))
 
     def note_start(self, wh: Warehouse) -> None:
-        wh.notes(self.tables[0]).add(_NOTES, {"id": self.id, "start": to_plain(replace(self, steps=()))})
+        wh.notes(self.tables[0]).add(RUNBOOK, {"id": self.id, "start": to_plain(replace(self, steps=()))})
 
     def noted(self, wh: Warehouse, step: StepResult) -> "Execution":
-        wh.notes(self.tables[0]).add(_NOTES, {"id": self.id, "step": to_plain(step)})
+        wh.notes(self.tables[0]).add(RUNBOOK, {"id": self.id, "step": to_plain(step)})
         return replace(self, steps=(*self.steps, step))
 
 
@@ -89,7 +89,7 @@ def executions(wh: Warehouse, table: str) -> list[Execution]:
     """Those whose first table this is, oldest first."""
     starts: dict[str, Execution] = {}
     steps: dict[str, list[StepResult]] = {}
-    for note in wh.notes(table).read(_NOTES):
+    for note in wh.notes(table).read(RUNBOOK):
         if "start" in note:
             starts[note["id"]] = from_plain(note["start"], Execution)
         else:

@@ -120,8 +120,7 @@ def _unfinished(wh: Warehouse, runbook: Runbook) -> Execution | None:
 
 def _own_run(wh: Warehouse, execution: Execution, step: Step) -> Run | None:
     runs = (run for run in reversed(execution.runs(wh)) if run.labels["runbook_digest"] == step.digest)
-    # A run may first mend what an earlier one left, as a repair under the same labels.
-    return next((run for run in runs if run.verb != "repair" or step.verb == "repair"), None)
+    return next(runs, None)
 
 
 def _landed(wh: Warehouse, execution: Execution, step: Step) -> Effect | None:

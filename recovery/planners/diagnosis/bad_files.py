@@ -49,7 +49,9 @@ def repeated_attempts(workspace: Workspace, states: Sequence[PartitionState]) ->
             rivals += [(state.key, files) for files in by_task.values() if len(files) > 1]
     keys = {key for key, _ in rivals}
     pieces = Scanner(workspace.engine, workspace.table).fingerprint(state for state in states if state.key in keys)
-    contents = {(piece.key, piece.file): piece.content for piece in pieces}
+    suspects = {(key, file) for key, files in rivals for file in files}
+    held, _ = workspace.admission.full_contents([piece for piece in pieces if (piece.key, piece.file) in suspects])
+    contents = {(piece.key, piece.file): (piece.content, held.get(piece.path)) for piece in pieces}
     strays: dict[Key, list[DataFile]] = defaultdict(list)
     for key, files in rivals:
         seen = set()

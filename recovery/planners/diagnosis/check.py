@@ -14,6 +14,7 @@ from recovery.model.partitions import Key, PartitionState, partition_label, part
 from recovery.model.plan import KeyRule
 from recovery.model.preview import counted, size_text
 from recovery.model.table import Column
+from recovery.model.timeline import is_past, moment_text
 from recovery.planners.changes import rows_by_key
 from recovery.planners.diagnosis.bad_files import count_readable, repeated_attempts, unreadable_files
 from recovery.planners.diagnosis.calendar import calendar_of, gaps, size_outliers
@@ -47,6 +48,8 @@ class Check:
         self._contents([state for state in recent if state.key not in unsettled])
         self._calendar(layout, unregistered)
         self._other_writers(recent)
+        if self._since:
+            self._notes.append(f"Only partitions written since {moment_text(self._since)} were read.")
         name = str(self._table.name)
         sizes = tuple(
             PartitionSize(
@@ -82,7 +85,8 @@ class Check:
             files = counted(len(files_under(self._workspace, layout.states[key].directory, names)), "file")
             self._found("stray_file", key, f"{files} under {names[0]}/, which some engines skip", "repair")
         if layout.other_format:
-            self._notes.append(f"{counted(len(layout.other_format), 'partition')} in another format went unread.")
+            unread = counted(len(layout.other_format), "partition")
+            self._notes.append(f"{unread} in another format, or with another delimiter or other columns, went unread.")
         return {*layout.missing, *layout.nested, *layout.other_format}
 
     def _contents(self, states: list[PartitionState]) -> None:
@@ -107,6 +111,7 @@ class Check:
     def _duplicates(self, states: list[PartitionState], pieces: list[Piece]) -> None:
         attempts = repeated_attempts(self._workspace, states)
         repeats = find_repeats(self._workspace, states, pieces, self._ignore)
+        self._notes += repeats.notes
         leaving = {(key, file) for found in (attempts, repeats.files()) for key, some in found.items() for file in some}
         self._extra = dict(rows_by_key(piece for piece in pieces if (piece.key, piece.file) in leaving))
         self._keys([piece for piece in pieces if (piece.key, piece.file) not in leaving])
@@ -163,7 +168,8 @@ class Check:
 
     def _other_writers(self, states: list[PartitionState]) -> None:
         fresh = {(file.modified, it.key, file.name) for it in states for file in it.files if file.modified}
-        fresh = {entry for entry in fresh if entry[0] > (time.time() - _JUST_NOW) * 1000}
+        now = time.time() * 1000
+        fresh = {entry for entry in fresh if entry[0] > now - _JUST_NOW * 1000 and is_past(entry[0], now)}
         commits = self._workspace.journal.commits() if fresh else []
         ours = {(change.key, file.name) for commit in commits for change in commit.changes for file in change.added}
         if theirs := [entry for entry in fresh if entry[1:] not in ours]:

@@ -23,11 +23,12 @@ def read_layout(workspace: Workspace, keys: Collection[Key]) -> Layout:
         if not entry:  # dropped since its name was listed
             continue
         layout.states[key] = PartitionState(key, directory, listing.files if listing else (), directory)
+        workspace.admission.admit_location(layout.states[key], listing)
         if listing is None:
             layout.missing.append(key)
         elif nested := [name for name in listing.directories if not is_hidden(name)]:
             layout.nested[key] = nested
-        if entry.serde and not workspace.table.provider and entry.serde != workspace.table.serde:
+        if workspace.admission.own_reading(entry):
             layout.other_format.append(key)
     return layout
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timezone
 
+from recovery.model.commit import ADOPT
 from recovery.model.files import total_size
 from recovery.model.findings import Write
 from recovery.model.partitions import partition_label, partition_values
@@ -20,14 +21,22 @@ def list_writes(workspace: Workspace, where: str | None, since: datetime | None)
     groups = [
         write
         for _, state in sorted(layout.states.items())
-        for write in writes_of(state)
+        for write in writes_of(workspace.traced(state))
         if not since or write.time is None or write.time >= since.timestamp() * 1000
     ]
     countable = {write.key for write in groups} - {*layout.nested, *layout.other_format}
     pieces, unreadable = count_readable(workspace, [layout.states[key] for key in countable])
     rows = {(piece.key, piece.file): piece.rows for piece in pieces}
-    commits = [commit for commit in workspace.journal.commits() if commit.verb not in ("undo", "restore", "repair")]
-    runs = {(change.key, file.name): it.run for it in commits for change in it.changes for file in change.added}
+    commits = [
+        commit for commit in workspace.journal.commits() if commit.verb not in ("undo", "restore", "repair", ADOPT)
+    ]
+    runs = {
+        (change.key, file.name): it.run
+        for it in commits
+        for change in it.changes
+        for file in change.added
+        if not file.origin
+    }
     return [
         Write(
             write.id,
@@ -40,7 +49,7 @@ def list_writes(workspace: Workspace, where: str | None, since: datetime | None)
             sum(rows.get((write.key, it), 0) for it in write.files)
             if write.key in countable - set(unreadable)
             else None,
-            runs.get((write.key, write.files[0].name)),
+            runs.get((write.key, write.files[0].as_written.name)),
         )
         for write in groups
     ]

@@ -12,6 +12,7 @@ from recovery.model.table import Table
 from recovery.model.writes import writes_of
 from recovery.planners.diagnosis.bad_files import unreadable_files
 from recovery.planners.diagnosis.directories import files_under
+from recovery.planners.newcomers import admit_newcomers
 from recovery.planners.restore.goal import Goal, Wanted, chosen, lying_in
 from recovery.planners.selection import matching
 from recovery.protocol.workspace import Workspace
@@ -32,11 +33,20 @@ def directory_goal(workspace: Workspace, source: str | Path, where: str | None) 
     for key, files in unreadable_files(workspace, list(states.values()), whole=False).items():
         cause = f"{states[key].directory}/{files[0].name} can't be read as {table.format}. Nothing was restored."
         raise Refused(cause, "move it out of that directory, or leave its partition out with --where")
+    sources = {
+        key: {f"{it.directory}/{file.name}" for file in it.files if file.size != 0} for key, it in states.items()
+    }
+    present = workspace.states(states).values()
+    # The files that are there may be damaged, which is why they are being replaced.
+    damaged = unreadable_files(workspace, list(present), whole=False)
+    notes = admit_newcomers(workspace, sources, (state for state in present if state.key not in damaged))
     wanted = {
-        key: Wanted(it.files, None, tuple(lying_in(it.directory, it.files)), counted(len(writes_of(it)), "write"))
+        key: Wanted(
+            it.files, None, tuple(lying_in(it.directory, it.files)), counted(len(writes_of(it)), "write"), by_bytes=True
+        )
         for key, it in states.items()
     }
-    return Goal(table, wanted, whole_table=False, notes=(f"From {root}, which stays as it is.",))
+    return Goal(table, wanted, whole_table=False, notes=(f"From {root}, which stays as it is.", *notes))
 
 
 def _partitions(workspace: Workspace, root: str, where: str | None) -> dict[Key, PartitionState]:

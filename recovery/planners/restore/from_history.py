@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import datetime, timezone
 
 from recovery.model.commit import Commit
-from recovery.model.errors import BadInput
 from recovery.model.files import DataFile
 from recovery.model.partitions import Key, Partition, PartitionState, partition_labels
 from recovery.model.snapshot import Copy, SnapshotRecord, StoredFile
@@ -14,7 +13,7 @@ from recovery.model.table import Table
 from recovery.model.timeline import Past, Sighting, milliseconds, moment_text, past_of
 from recovery.planners.diagnosis.directories import unregistered_directories
 from recovery.planners.restore.from_snapshot import copies_of
-from recovery.planners.restore.goal import Goal, Wanted, can_read, chosen, lying_in
+from recovery.planners.restore.goal import Goal, Wanted, chosen, lying_in
 from recovery.protocol.workspace import Workspace
 
 
@@ -27,12 +26,9 @@ def recorded_definitions(workspace: Workspace) -> list[tuple[datetime, Table]]:
 
 
 def history_goal(workspace: Workspace, before: datetime | None, where: str | None) -> Goal:
-    now = datetime.now(timezone.utc)
-    if before and before > now:
-        raise BadInput(f"{moment_text(before)} is in the future.", "give the time with its offset from UTC")
-    moment, table = before or now, workspace.table
+    moment, table = before or datetime.now(timezone.utc), workspace.table
     earlier = [definition for time, definition in recorded_definitions(workspace) if time <= moment]
-    if earlier and not can_read(table, earlier[-1]):
+    if earlier and not table.can_read(earlier[-1]):
         table = earlier[-1]
     history = _History(workspace, table)
     keys = chosen(workspace, table, history.keys(), where)
@@ -55,6 +51,11 @@ def history_goal(workspace: Workspace, before: datetime | None, where: str | Non
     notes = [f"Back to {moment_text(before)}." if before else "From the table's directory and the vault's records."]
     if not workspace.found and not workspace.files.knows_directories:
         notes.append("This server can't list directories, so a partition that no record names stays unregistered.")
+    if before and (unrecorded := [key for key in keys if _others_wrote(sightings[key], milliseconds(moment))]):
+        notes.append(
+            f"In {partition_labels(table, unrecorded)}, other tools' writes are told by their files' times. Files that "
+            "were compacted, dropped or moved in between two records leave no trace, and can't be told from those."
+        )
     guessed = {key: past.last_seen for key, past in pasts.items() if past.last_seen}
     if guessed and (before or any(not sightings[key][-1].state.files for key in guessed)):
         notes.append(
@@ -64,6 +65,13 @@ def history_goal(workspace: Workspace, before: datetime | None, where: str | Non
         )
     unknown = {key: past.unknown for key, past in pasts.items() if past.unknown}
     return Goal(table, wanted, where is None, moment, unknown, tuple(notes))
+
+
+def _others_wrote(sightings: list[Sighting], moment: float) -> bool:
+    """Whether the records on either side of the moment differ, or there is none before it."""
+    earlier = next((it for it in reversed(sightings[:-1]) if it.time <= moment), None)
+    later = next(it for it in sightings if it.time > moment)
+    return not earlier.state.is_same(later.state) if earlier else bool(later.state.files)
 
 
 def _unedited(now: PartitionState, past: Past) -> list[Copy]:
@@ -77,10 +85,10 @@ class _History:
 
     def __init__(self, workspace: Workspace, table: Table) -> None:
         self._workspace, self._table, journal = workspace, table, workspace.journal
-        self._commits = [it for it in journal.commits() if can_read(table, it.table)]
+        self._commits = [it for it in journal.commits() if table.can_read(it.table)]
         self._closings, self._expired = journal.closings(self._commits), journal.expired()
-        self._snapshots = [it for it in journal.read("snapshot", SnapshotRecord) if can_read(table, it.table)]
-        self._is_live = bool(workspace.found) and can_read(workspace.table, table)
+        self._snapshots = [it for it in journal.read("snapshot", SnapshotRecord) if table.can_read(it.table)]
+        self._is_live = bool(workspace.found) and workspace.table.can_read(table)
         # With the table gone, its directories are all that tells of partitions that other tools added.
         self._orphans = {} if workspace.found else {it.key: it for it in unregistered_directories(workspace, ())}
 

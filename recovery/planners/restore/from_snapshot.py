@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from recovery.model.snapshot import Copy, SnapshotRecord, StoredPartition
 from recovery.model.timeline import moment_text
-from recovery.planners.restore.goal import Goal, Wanted, can_read, chosen
+from recovery.planners.restore.goal import Goal, Wanted, chosen
 from recovery.protocol.workspace import Workspace
 from recovery.vault.layout import Vault
 from recovery.vault.snapshots import located
 
 
 def snapshot_goal(workspace: Workspace, record: SnapshotRecord, where: str | None) -> Goal:
-    present = workspace.keys() if workspace.found and can_read(workspace.found, record.table) else ()
+    present = workspace.keys() if workspace.found and workspace.found.can_read(record.table) else ()
     stored = {partition.key: partition for partition in record.partitions}
     wanted = {
         key: Wanted(it.files, it.directory, copies_of(workspace.vault, it))

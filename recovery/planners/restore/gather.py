@@ -42,6 +42,8 @@ def gather(
 
 def _at_home(target: Workspace, wanted: Wanted, now: PartitionState) -> dict[DataFile, DataFile]:
     """For each wanted file that the partition has, that file. Where only their times differ, the bytes decide."""
+    if wanted.by_bytes:
+        return _equal_in_bytes(target, wanted, now)
     present: dict[str, list[DataFile]] = defaultdict(list)
     for file in now.files:
         present[file.original_name].append(file)
@@ -69,6 +71,17 @@ def _at_home(target: Workspace, wanted: Wanted, now: PartitionState) -> dict[Dat
             present[file.original_name].remove(twin)
             found[file] = twin
     return found
+
+
+def _equal_in_bytes(target: Workspace, wanted: Wanted, now: PartitionState) -> dict[DataFile, DataFile]:
+    present = {(file.original_name, file.size): file for file in now.files}
+    pairs = [
+        (copy, namesake)
+        for copy in wanted.copies
+        if (namesake := present.pop((copy.originals[0].original_name, copy.originals[0].size), None))
+    ]
+    verdicts = target.files.same_bytes([(copy.stored[0].path, f"{now.directory}/{it.name}") for copy, it in pairs])
+    return {copy.originals[0]: it for (copy, it), is_equal in zip(pairs, verdicts, strict=True) if is_equal}
 
 
 def _pick(

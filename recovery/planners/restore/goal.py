@@ -1,7 +1,7 @@
 """What a restore aims at, whichever way it was asked for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from recovery.model.errors import BadInput
@@ -12,8 +12,6 @@ from recovery.model.table import Table
 from recovery.planners.selection import matching
 from recovery.protocol.workspace import Workspace
 
-_DEFAULT_OPTIONS = {"serialization.format": "1"}
-
 
 @dataclass(frozen=True)
 class Wanted:
@@ -23,6 +21,7 @@ class Wanted:
     directory: str | None = None  # where it was, for one that is no longer registered
     copies: tuple[Copy, ...] = ()  # where to get files from, best first
     reason: str = ""
+    by_bytes: bool = False  # no record vouches for its files, so a namesake in the partition may differ
 
 
 @dataclass(frozen=True)
@@ -46,14 +45,3 @@ def chosen(workspace: Workspace, table: Table, keys: Sequence[Key], where: str |
         known = f"the last are {partition_labels(table, keys[-3:])}" if keys else "there is none"
         raise BadInput(f"`where` ({where}) selects no partition to restore.", f"check the values; {known}")
     return selected
-
-
-def can_read(now: Table, then: Table) -> bool:
-    """Whether files written for `then` mean the same to `now`, which may have gained columns since."""
-    narrowed = replace(now, columns=now.columns[: len(then.columns)])
-    return then.shape == narrowed.shape and (now.format != "text" or _text_layout(now) == _text_layout(then))
-
-
-def _text_layout(table: Table) -> object:
-    # Engines differ in whether they store or show this default.
-    return table.serde, table.provider, {**_DEFAULT_OPTIONS, **table.options}

@@ -18,7 +18,7 @@ from recovery.planners.restore.from_directory import directory_goal
 from recovery.planners.restore.from_history import history_goal, recorded_definitions
 from recovery.planners.restore.from_snapshot import snapshot_goal
 from recovery.planners.restore.gather import gather
-from recovery.planners.restore.goal import Goal, can_read
+from recovery.planners.restore.goal import Goal
 from recovery.protocol.workspace import Workspace
 from recovery.vault.snapshots import find_snapshot, newest_snapshot
 
@@ -57,7 +57,8 @@ def plan_restore(
 
 def _recall(workspace: Workspace) -> None:
     """Gives a dropped table the definition that it was last seen with."""
-    if (workspace.markers.newest() or workspace.settings.vault) and (known := recorded_definitions(workspace)):
+    workspace.refuse_renamed()
+    if (workspace.is_marked or workspace.settings.vault) and (known := recorded_definitions(workspace)):
         workspace.future = known[-1][1]
         return
     advice = "check the name; give --vault if the metastore was lost; or create the table, then restore --from"
@@ -85,7 +86,7 @@ def _side_table(source: Workspace, name: TableName, goal: Goal) -> Workspace:
 
 def _plan(source: Workspace, target: Workspace, goal: Goal) -> Plan:
     table = target.table
-    if not can_read(table, goal.table):
+    if not table.can_read(goal.table):
         cause = f"{table.name} now has other columns or another format than these files were written for."
         raise Refused(cause, "restore them under a new name, with --name")
     states = _states(target, goal, in_place=target is source)
@@ -116,11 +117,7 @@ def _states(target: Workspace, goal: Goal, in_place: bool) -> dict[Key, Partitio
     states = target.states(list(goal.partitions))
     returning = [key for key, it in goal.partitions.items() if it.files is not None and not states[key].location]
     if in_place and goal.table.location == target.table.location:
-        homes = {key: it for key in returning if (it := goal.partitions[key].directory)}
-        listings = target.files.list(set(homes.values()))
-        for key, home in homes.items():
-            states[key] = PartitionState(key, home, listing.files if (listing := listings[home]) else (), None)
-    target.refuse_claimed([states[key] for key in returning])
+        states |= target.returning({key: it for key in returning if (it := goal.partitions[key].directory)})
     return states
 
 

@@ -1,0 +1,3 @@
+SELECT * FROM (
+{{ select }}
+) hr__r WHERE hr__write = {{ layer | string | literal }}

@@ -1,0 +1,61 @@
+"""Reads files that lie outside the table as the table would, through scratch tables that own nothing."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+
+from recovery.model.errors import Stale
+from recovery.model.files import Listing, split_path
+from recovery.model.partitions import Key, PartitionState
+from recovery.model.table import Table
+from recovery.protocol.scanner import Piece, Scanner
+from recovery.protocol.stage import create_scratch, stage_table
+from recovery.protocol.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Lens:
+    table: Table
+    pieces: list[Piece]  # the wanted files that have rows
+    rows: str  # a SELECT of them
+
+
+@contextmanager
+def lenses_on(workspace: Workspace, sources: Mapping[Key, set[str]], run_id: str = "") -> Iterator[list[Lens]]:
+    """Between them they show each partition's `sources`, which are paths of files."""
+    with ExitStack() as scratch:
+        lenses = []
+        for layer in _layers(sources):
+            table = stage_table(workspace, run_id or secrets.token_hex(4), secrets.randbelow(10**9))
+            table = replace(table, location=min(layer.values()))
+            scratch.callback(workspace.engine.drop_table, table.name)
+            if pieces := _attach(workspace, table, layer, sources):
+                lenses.append(Lens(table, pieces, Scanner(workspace.engine, table).rows_of(pieces)))
+        yield lenses
+
+
+def _layers(sources: Mapping[Key, set[str]]) -> list[dict[Key, str]]:
+    """A table shows one directory for each partition, so a partition that draws on several needs several tables."""
+    layers: dict[int, dict[Key, str]] = defaultdict(dict)
+    for key, paths in sources.items():
+        for number, directory in enumerate(sorted({split_path(path)[0] for path in paths})):
+            layers[number][key] = directory
+    return list(layers.values())
+
+
+def _attach(
+    workspace: Workspace, lens: Table, layer: Mapping[Key, str], sources: Mapping[Key, set[str]]
+) -> list[Piece]:
+    """Points a scratch table at the directories, and counts the wanted files through it."""
+    listings = workspace.files.list(set(layer.values()))
+    states = [PartitionState(key, at, (listings[at] or Listing()).files, at) for key, at in layer.items()]
+    for state in states:
+        present = {f"{state.directory}/{file.name}" for file in state.files}
+        if gone := [it for it in sources[state.key] - present if split_path(it)[0] == state.directory]:
+            raise Stale(f"{gone[0]} is gone since the plan was made.", "run the command again")
+    create_scratch(workspace, lens)
+    if lens.partition_columns:
+        workspace.engine.add_partitions(lens, layer)
+    return [it for it in Scanner(workspace.engine, lens).count(states) if it.path in sources[it.key]]

@@ -1,0 +1,80 @@
+"""How a rewrite is staged so that each write keeps files of its own, and which files each then has."""
+
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from recovery.model.access import strictest
+from recovery.model.commit import Arrival
+from recovery.model.errors import Refused
+from recovery.model.partitions import Key, canonical
+from recovery.model.plan import Plan, Portion
+from recovery.model.table import Column
+from recovery.protocol.recheck import recheck
+from recovery.protocol.stage import Stage, arrival_of
+from recovery.protocol.workspace import Workspace
+
+_LAYER = Column("hr__write", "string")
+
+
+@dataclass(frozen=True)
+class Insert:
+    select: str
+    layer: int | None  # None where it holds them all, and its stage has a directory for each
+
+    @property
+    def extra_partitions(self) -> tuple[Column, ...]:
+        return (_LAYER,) if self.layer is None else ()
+
+
+def inserts_of(workspace: Workspace, plan: Plan) -> list[Insert]:
+    """One insert gives its files the same names in every directory. Where they can't be renamed, it takes several."""
+    if not (rewrite := plan.rewrite):
+        return []
+    if rewrite.layers == 1:
+        return [Insert(rewrite.select, 0)]
+    if all(workspace.files.renames_into(change.before.directory) for change in plan.changes):
+        return [Insert(rewrite.select, None)]
+    render = workspace.engine.render
+    return [Insert(render("one_layer", select=rewrite.select, layer=it), it) for it in range(rewrite.layers)]
+
+
+def with_rewritten(workspace: Workspace, plan: Plan, staged: Sequence[tuple[Insert, Stage]], tag: str) -> Plan:
+    """The plan, with the staged files as its arrivals."""
+    assert plan.rewrite
+    table = plan.table
+    owners = {canonical(table, key): key for key, _ in reversed(plan.rewrite.rows)}
+    portions = {(canonical(table, it.key), it.layer): it for it in plan.rewrite.portions}
+    jobs = [str(uuid.uuid4()) for _ in range(plan.rewrite.layers)]
+    balance: Counter[object] = Counter()
+    for key, rows in plan.rewrite.rows:
+        balance[canonical(table, key)] += rows
+    arrivals: dict[Key | None, list[Arrival]] = defaultdict(list)
+    sources: dict[str, Portion] = {}
+    for insert, stage in staged:
+        for piece in stage.pieces:
+            meaning, file = canonical(table, piece.key[: len(table.partition_columns)]), arrival_of(piece, tag).file
+            layer = int(piece.key[-1]) if insert.layer is None else insert.layer
+            if insert.layer is None:
+                file = replace(file, name=file.name_in_job(jobs[layer]))
+            if portion := portions.get((meaning, layer)):
+                file, sources[piece.path] = replace(file, origin=portion.origin), portion
+            balance[meaning] -= piece.rows
+            arrivals[owners.get(meaning)].append(Arrival(piece.path, file))
+    if any(balance.values()):
+        recheck(workspace, plan)
+        cause = "The rewrite gave other numbers of rows than the plan counted. Nothing was changed."
+        raise Refused(cause, "use a condition that gives the same answer each time")
+    _hand_down_access(workspace, sources)
+    changes = tuple(replace(it, arrivals=(*it.arrivals, *arrivals[it.key])) for it in plan.changes)
+    return replace(plan, changes=changes, rewrite=None)
+
+
+def _hand_down_access(workspace: Workspace, sources: dict[str, Portion]) -> None:
+    """A new file lets in only those whom each file that its rows came from did."""
+    known = workspace.files.access({*sources, *(path for portion in sources.values() for path in portion.paths)})
+    models = {new: [known[path] for path in portion.paths if path in known] for new, portion in sources.items()}
+    wanted = {new: strictest(some) for new, some in models.items() if some}
+    if differing := {new: access for new, access in wanted.items() if new in known and access != known[new]}:
+        workspace.files.set_access(differing)
