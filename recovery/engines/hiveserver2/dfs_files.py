@@ -14,12 +14,22 @@ from recovery.engines.hiveserver2.client import Client
 from recovery.engines.hiveserver2.hive_files import LineFiles, directory_time
 from recovery.model.access import Access
 from recovery.model.errors import EngineFailure, InvalidQuery, Refused
-from recovery.model.files import DataFile, Listing, is_hidden, is_object_store, parents_of, split_path
+from recovery.model.files import (
+    DataFile,
+    Listing,
+    bare_path,
+    is_hidden,
+    is_object_store,
+    normal_path,
+    parents_of,
+    split_path,
+)
 
 _ODD = re.compile(r"""[\x00-\x20"'\\*?\[\]{},;$]""")
 _UNSPELLABLE = re.compile(r"""[\x00-\x20"';$]""")
 _PATHS_PER_CALL = 100
 _TRIES = 6
+_ACL_HEAD = "# file: "
 # The server points its one System.out at whichever session last began a dfs, so two at once mix their lines.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -184,19 +194,25 @@ class DfsFiles(LineFiles):
 
     def _access(self, paths: Collection[str]) -> dict[str, Access]:
         """Of paths that exist."""
-        found = {}
-        for some in _some_at_a_time([*filterfalse(is_object_store, paths)]):
-            for _ in range(_TRIES):  # another client's dfs can take lines from ours
-                lines = self._dfs("-getfacl", *map(_glob, some))
-                if sum(line.startswith(("# file:", "other::")) for line in lines) == 2 * len(some):
-                    break
-            else:
-                raise EngineFailure(f"The server's account of who may read {some[0]} is garbled.", "run it again")
-            starts = [number for number, line in enumerate(lines) if line.startswith("# file:")]
-            for path, (start, end) in zip(some, pairwise([*starts, len(lines)]), strict=True):
-                if access := _read_access(lines[start:end]):
-                    found[path] = access
+        found: dict[str, Access] = {}
+        for some in globs.batches(filterfalse(is_object_store, paths)):
+            printed = self._acls(some)
+            found |= {path: access for path in some if (access := _read_access(printed[bare_path(path)]))}
         return found
+
+    def _acls(self, paths: Sequence[str]) -> dict[str, Sequence[str]]:
+        """The lines that -getfacl prints for each, by its bare path. It takes one argument, so that is a glob."""
+        alternatives = (globs.as_alternative(_glob(globs.split_root(path)[1])) for path in paths)
+        glob = f"{globs.split_root(paths[0])[0]}{{{','.join(f'{it}/' for it in alternatives)}}}"
+        for _ in range(_TRIES):  # another client's dfs can take lines from ours
+            lines = self._dfs("-getfacl", glob)
+            starts = [number for number, line in enumerate(lines) if line.startswith(_ACL_HEAD)]
+            blocks = (lines[start:end] for start, end in pairwise([*starts, len(lines)]))
+            whole = (it for it in blocks if any(line.startswith("other::") for line in it))
+            printed = {bare_path(normal_path(it[0].removeprefix(_ACL_HEAD))): it for it in whole}
+            if printed.keys() >= set(map(bare_path, paths)):
+                return printed
+        raise EngineFailure(f"The server doesn't tell who may read {paths[0]}.", "run the command again")
 
     def _grant(self, paths: Sequence[str], access: Access) -> None:
         try:

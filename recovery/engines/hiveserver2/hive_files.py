@@ -40,8 +40,7 @@ class LineFiles(SqlFiles):
         unread: dict[str, _Facts] = {}
         for directory in directories:
             with self._pointed_at(directory) as porter:
-                told = dict(row[0].partition(":")[::2] for row in self._client.run("hive/show_directory", name=porter))
-                facts = told["totalNumberFiles"], told["totalFileSize"], told["lastUpdateTime"]
+                facts = self._facts(porter)
                 if directory in self._known and self._known[directory][0] == facts:
                     listings[directory] = self._known[directory][1]
                 # Hive says "unknown" for an outage too. A query then fails, where for a missing directory it is empty.
@@ -62,12 +61,20 @@ class LineFiles(SqlFiles):
 
     def existing(self, directories: Collection[str]) -> Sequence[str]:
         """It leaves out a path that it could look at only by making it."""
-        return super().existing([*filter(is_uri, directories)])
+        found = []
+        for directory in filter(is_uri, directories):
+            with self._pointed_at(directory) as porter:  # no query reads a hidden directory
+                found += [directory] if self._facts(porter)[0] != "unknown" else []
+        return found
 
     def document_names(self, directory: str) -> Sequence[str]:
         with self._pointed_at(directory) as porter:
             paths = [path for (path,) in self._client.run("hive/files_of_lines", name=porter)]
         return sorted({path.split("/")[-2] for path in paths})
+
+    def _facts(self, porter: TableName) -> _Facts:
+        told = dict(row[0].partition(":")[::2] for row in self._client.run("hive/show_directory", name=porter))
+        return told["totalNumberFiles"], told["totalFileSize"], told["lastUpdateTime"]
 
     def _read(self, directories: Sequence[str]) -> dict[str, Listing]:
         inner = {it for it in directories if any(it.startswith(f"{other}/") for other in directories)}
