@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 _OWNER, _GROUP, _OTHERS = 0o700, 0o070, 0o007
-_GROUP_ENTERS, _OTHERS_ENTER = 0o010, 0o001
+_GROUP_ENTERS, _OTHERS_ENTER, _OTHERS_READ = 0o010, 0o001, 0o004
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Access:
     def under_another_group(self) -> "Access":
         """That group gets no more than everyone does."""
         return replace(self, mode=self.mode & (~_GROUP | (self.mode & _OTHERS) << 3))
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.mode & _OTHERS_READ)
 
     @property
     def is_gate(self) -> bool:

@@ -83,7 +83,8 @@ def _holds(shown: DataType, stored: DataType) -> bool:
         return all(needed <= room for needed, room in zip(_digits(stored), _digits(shown), strict=True))
     is_alike = any(stored.kind in kinds and shown.kind in kinds for kinds in _ALIKE)
     widens = shown.kind == "double" and stored.kind in ("float", *INTEGERS[:-1])
-    return is_alike or widens or stored.kind == "void" or stored == shown
+    prints = shown.kind == "string" and stored.kind in (*EXACT_NUMBERS, "boolean", "date")
+    return is_alike or widens or prints or stored.kind == "void" or stored == shown
 
 
 def _digits(number: DataType) -> tuple[int, int]:

@@ -24,7 +24,7 @@ def plan_append(workspace: Workspace, load: Load, incoming: Incoming) -> Plan:
     standing: set[object] = set()  # the partitions that have their part of it
     if known:
         landed = Landed(workspace, known)
-        if _same_content(workspace, known, landed, incoming):
+        if _same_content(workspace, load, known, landed, incoming):
             standing = _standing(workspace, load, landed, incoming)
             new = {key: pieces for key, pieces in new.items() if canonical(table, key) not in standing}
         else:
@@ -90,13 +90,16 @@ def _scheme(workspace: Workspace) -> str:
     return f"{workspace.engine.dialect}-2"
 
 
-def _same_content(workspace: Workspace, known: Batch, landed: Landed, incoming: Incoming) -> bool:
+def _same_content(workspace: Workspace, load: Load, known: Batch, landed: Landed, incoming: Incoming) -> bool:
     if known.content == incoming.content:
         return True
     if known.dialect == _scheme(workspace) or known.content.rows != incoming.content.rows:
         return False
     if not all(map(landed.is_intact, landed.states)):
-        return _are_in_table(workspace, incoming, incoming.pieces)
+        if (is_there := _are_in_table(workspace, incoming, incoming.pieces)) or load.replace:
+            return is_there
+        cause = f"The batch {known.id} was loaded by another engine or version, and its files have changed since."
+        raise Refused(f"{cause} The table lacks some of these rows.", "give --replace, or use another batch id")
     own = {(key, file) for key in landed.states for file in landed.files(key)}
     pieces = Scanner(workspace.engine, workspace.table).fingerprint(landed.states.values())
     return Fingerprint.sum(it.content for it in pieces if it.content and (it.key, it.file) in own) == incoming.content

@@ -1,6 +1,7 @@
 """A load from end to end. Its source is staged with no lock held, and planned on from there under the lock."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from recovery.model.errors import Refused, Stale
 from recovery.model.partitions import Key, canonical, partition_labels
 from recovery.model.plan import Load, Plan
 from recovery.model.run import Run
+from recovery.model.table import Table
 from recovery.planners.append import plan_append
 from recovery.planners.audits import audit
 from recovery.planners.changes import rows_by_key
@@ -108,23 +110,30 @@ def run_load(
 def _refuse_other_counts(previewed: Plan, plan: Plan, incoming: Incoming) -> None:
     """A source may stamp its rows anew each time, but it must give as many, and they must do what was shown."""
     table, again = plan.table, "nothing was changed; plan it again"
-    for then, now in (
-        (previewed.source_rows, tuple(rows_by_key(incoming.pieces).items())),
-        (_gains(previewed), _gains(plan)) if plan.verb == "upsert" and plan.changed else (None, ()),
-    ):
-        balance: Counter[object] = Counter()
-        for sign, counts in ((1, then or ()), (-1, now)):
-            for key, rows in counts:
-                balance[canonical(table, key)] += sign * rows
-        if then is not None and (keys := sorted({key for key, _ in (*then, *now) if balance[canonical(table, key)]})):
-            raise Stale(f"{partition_labels(table, keys)} would get other numbers of rows than were previewed.", again)
+    differing = []
+    if previewed.source_rows is not None:
+        differing += _differing(table, dict(previewed.source_rows), rows_by_key(incoming.pieces))
+    if plan.verb == "upsert" and plan.changed:
+        differing += _differing(table, _gains(previewed), _gains(plan))
+    if differing:
+        labels = partition_labels(table, sorted(set(differing)))
+        raise Stale(f"{labels} would get other numbers of rows than were previewed.", again)
     shown = {canonical(table, state.key) for state in previewed.states}
     if unseen := [it.key for it in plan.changes if it.retired and canonical(table, it.key) not in shown]:
         raise Stale(f"The load would now replace rows in {partition_labels(table, unseen)}, unlike its preview.", again)
 
 
-def _gains(plan: Plan) -> tuple[tuple[Key, int], ...]:
-    return tuple((it.key, (it.rows_after or 0) - (it.rows_before or 0)) for it in plan.changes)
+def _differing(table: Table, then: Mapping[Key, int], now: Mapping[Key, int]) -> list[Key]:
+    """By meaning, since a preview may spell a partition's value otherwise than its directory does."""
+    balance: Counter[object] = Counter()
+    for sign, counts in ((1, then), (-1, now)):
+        for key, rows in counts.items():
+            balance[canonical(table, key)] += sign * rows
+    return [key for key in (*then, *now) if balance[canonical(table, key)]]
+
+
+def _gains(plan: Plan) -> dict[Key, int]:
+    return {it.key: (it.rows_after or 0) - (it.rows_before or 0) for it in plan.changes}
 
 
 def _vet(workspace: Workspace, load: Load, incoming: Incoming) -> list[str]:

@@ -8,10 +8,11 @@ from itertools import pairwise
 from recovery.model.commands import command
 from recovery.model.files import DataFile, total_size
 from recovery.model.fingerprint import Fingerprint
-from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels
+from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels, partition_values
 from recovery.model.preview import counted
 from recovery.model.table import Column
 from recovery.model.writes import FileGroup, writes_of
+from recovery.planners.selection import condition_for
 from recovery.protocol.scanner import Piece, Scanner, oldest_first
 from recovery.protocol.workspace import Workspace, progress
 
@@ -182,11 +183,13 @@ def _repeated_in_a_run(groups: list[list[FileGroup]], writes: list[FileGroup]) -
 
 
 def _spared_notes(workspace: Workspace, spared: list[FileGroup]) -> tuple[str, ...]:
-    table = workspace.table
-    notes = [
-        f"In {partition_label(table, write.key)}, the write {write.id} equals an earlier one, but has so few rows that "
-        f"it may be chance, so it stays. If it is a replay: {command('remove', table.name, '--write', write.id)}"
-        for write in spared[:_MOST_NAMED]
-    ]
+    table, notes = workspace.table, []
+    for write in spared[:_MOST_NAMED]:
+        where = ("--where", condition_for(workspace, partition_values(table, write.key))) if write.key else ()
+        removal = command("remove", table.name, *where, "--write", write.id)
+        notes.append(
+            f"In {partition_label(table, write.key)}, the write {write.id} equals an earlier one, but has so few rows "
+            f"that it may be chance, so it stays. If it is a replay: {removal}"
+        )
     more = len(spared) - _MOST_NAMED
     return (*notes, *[f"The same goes for {counted(more, 'more write')}."] * (more > 0))

@@ -1,7 +1,7 @@
 """Users' SQL at the planners' door: which partitions `where` selects, and a few rows to show."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from recovery.model.errors import BadInput, InvalidQuery
@@ -11,6 +11,7 @@ from recovery.model.table import Column, Table
 from recovery.protocol.workspace import Workspace
 
 SAMPLE_ROWS = 3
+_RESERVED = {"date", "time", "timestamp", "user", "order", "group", "table", "select", "from", "to", "end", "interval"}
 # To SQL, 2024-07-21 without quotes is a subtraction. Quoted text is matched only to be passed over.
 _BARE_DATE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|--.*|/\*.*?\*/|\b(\d{4}-\d\d-\d\d)\b""")
 
@@ -49,6 +50,12 @@ def selected(workspace: Workspace, where: str | None) -> dict[Key, PartitionStat
         known = f"its last are {partition_labels(table, keys[-3:])}" if keys else "it has none"
         raise BadInput(f"`where` ({where}) selects no partition of {table.name}.", f"check the values; {known}")
     return workspace.states(chosen)
+
+
+def condition_for(workspace: Workspace, values: Mapping[str, str | None]) -> str:
+    """The `where` that selects these partition values, as a person would type it."""
+    plain = [it for it in values if re.fullmatch(r"[A-Za-z]\w*", it, re.ASCII) and it.lower() not in _RESERVED]
+    return workspace.engine.render("partition_condition", values=values, plain=plain)
 
 
 def sample(workspace: Workspace, title: str, rows: str, columns: Sequence[Column], condition: str = "") -> Sample:

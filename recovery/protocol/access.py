@@ -62,6 +62,25 @@ def give_access(workspace: Workspace, models: Mapping[str, str]) -> None:
         workspace.files.set_access(wanted)
 
 
+def hand_down_access(workspace: Workspace, models: Mapping[str, Sequence[str]], only_private: bool = False) -> None:
+    """Each staged file lets in only those whom all of its models do."""
+    known = workspace.files.access({*models, *(path for some in models.values() for path in some)}) if models else {}
+    accesses = {new: [known[path] for path in some if path in known] for new, some in models.items() if new in known}
+    wanted = {new: strictest(some) for new, some in accesses.items() if some}
+    if due := {new: it for new, it in wanted.items() if it != known[new] and not (only_private and it.is_public)}:
+        workspace.files.set_access(due)
+
+
+def keep_private(workspace: Workspace, changes: Sequence[Change], stages: Sequence[Stage]) -> None:
+    """A source's files are as private as those that they replace, whose rows they most likely hold."""
+    staged = {piece.path for stage in stages for piece in stage.pieces}
+    models: dict[str, list[str]] = {}
+    for change in (it for it in changes if it.retired):
+        replaced = [f"{change.before.directory}/{file.name}" for file in change.retired]
+        models |= {it.source: replaced for it in change.arrivals if it.source in staged and not it.file.origin}
+    hand_down_access(workspace, models, only_private=True)
+
+
 class _Known:
     """The access of some paths, and of their parents."""
 

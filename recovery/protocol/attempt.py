@@ -16,7 +16,7 @@ from recovery.model.partitions import Key, PartitionState, directory_under, part
 from recovery.model.plan import Plan
 from recovery.model.run import Run
 from recovery.model.table import Column, TableName
-from recovery.protocol.access import Gate, make_guarded, model_of, refuse_read_only
+from recovery.protocol.access import Gate, keep_private, make_guarded, model_of, refuse_read_only
 from recovery.protocol.copies import copy_into, without_renames
 from recovery.protocol.lock import Lock, current_user
 from recovery.protocol.observation import as_committed, twin_name
@@ -97,6 +97,7 @@ class Attempt:
         if not plan.changed:
             return self.unchanged()
         self._begin()
+        keep_private(workspace, plan.changes, self._staged)
         commit = self._build(plan)
         wait_for_writers(workspace, [change for change in commit.changes if change.stand_in])
         recheck(workspace, plan)

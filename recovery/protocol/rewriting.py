@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from recovery.model.access import strictest
 from recovery.model.commit import Arrival
 from recovery.model.errors import Refused
 from recovery.model.partitions import Key, canonical
-from recovery.model.plan import Plan, Portion
+from recovery.model.plan import Plan
 from recovery.model.table import Column
+from recovery.protocol.access import hand_down_access
 from recovery.protocol.recheck import recheck
 from recovery.protocol.stage import Stage, arrival_of
 from recovery.protocol.workspace import Workspace
@@ -51,7 +51,7 @@ def with_rewritten(workspace: Workspace, plan: Plan, staged: Sequence[tuple[Inse
     for key, rows in plan.rewrite.rows:
         balance[canonical(table, key)] += rows
     arrivals: dict[Key | None, list[Arrival]] = defaultdict(list)
-    sources: dict[str, Portion] = {}
+    sources: dict[str, Sequence[str]] = {}
     for insert, stage in staged:
         for piece in stage.pieces:
             meaning, file = canonical(table, piece.key[: len(table.partition_columns)]), arrival_of(piece, tag).file
@@ -59,22 +59,13 @@ def with_rewritten(workspace: Workspace, plan: Plan, staged: Sequence[tuple[Inse
             if insert.layer is None:
                 file = replace(file, name=file.name_in_job(jobs[layer]))
             if portion := portions.get((meaning, layer)):
-                file, sources[piece.path] = replace(file, origin=portion.origin), portion
+                file, sources[piece.path] = replace(file, origin=portion.origin), portion.paths
             balance[meaning] -= piece.rows
             arrivals[owners.get(meaning)].append(Arrival(piece.path, file))
     if any(balance.values()):
         recheck(workspace, plan)
         cause = "The rewrite gave other numbers of rows than the plan counted. Nothing was changed."
         raise Refused(cause, "use a condition that gives the same answer each time")
-    _hand_down_access(workspace, sources)
+    hand_down_access(workspace, sources)
     changes = tuple(replace(it, arrivals=(*it.arrivals, *arrivals[it.key])) for it in plan.changes)
     return replace(plan, changes=changes, rewrite=None)
-
-
-def _hand_down_access(workspace: Workspace, sources: dict[str, Portion]) -> None:
-    """A new file lets in only those whom each file that its rows came from did."""
-    known = workspace.files.access({*sources, *(path for portion in sources.values() for path in portion.paths)})
-    models = {new: [known[path] for path in portion.paths if path in known] for new, portion in sources.items()}
-    wanted = {new: strictest(some) for new, some in models.items() if some}
-    if differing := {new: access for new, access in wanted.items() if new in known and access != known[new]}:
-        workspace.files.set_access(differing)

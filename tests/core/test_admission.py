@@ -33,6 +33,7 @@ def test_an_alias_that_appears_after_planning_stops_the_run(wh, make_table):
     table.sql(f"ALTER TABLE $t ADD PARTITION (dt = 'latest') LOCATION '{table.directory}/dt=a'")
     with refused(table, "belongs to dt=latest"):
         plan.apply()
+    assert "dt=a, dt=latest share directories, and went unread." in wh.check(table.name).notes
 
 
 @pytest.mark.parametrize("guest", ["table", slow("partition"), slow("acid"), slow("files")])

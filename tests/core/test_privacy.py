@@ -67,6 +67,8 @@ def test_a_private_files_rows_stay_in_private_files(wh, make_table, tmp_path):
         SECRET.encode() in content: (table.directory / name).stat().st_mode for name, content in table.files().items()
     }
     assert stat.S_IMODE(modes[True]) == 0o640 and modes[False] & stat.S_IROTH
+    careful.load(f"SELECT id, item, 2 AS version, dt FROM {table.name}", table.name)
+    assert [row[2] for row in table.rows()] == [2, 2]
 
 
 def test_after_an_expiry_no_condition_or_parameter_is_left(wh, make_table, tmp_path):

@@ -1,5 +1,7 @@
 """Undo, restore and retries do what they say, or refuse."""
 
+import hashlib
+import json
 import os
 import shutil
 from datetime import datetime, timedelta, timezone
@@ -87,6 +89,21 @@ def test_a_batch_is_there_already_only_while_all_its_rows_are(wh, make_table):
     table.frame(A[:2] + FRESH_A).write.insertInto(table.name, overwrite=True)
     with refused(table, "A later write has replaced"):
         append(wh, table)
+
+
+def test_a_batch_that_format_1_hashed_otherwise_is_still_known(wh, make_table):
+    table = make_table(columns="tags array<string>", partitions="")
+    source, options = "SELECT array('{}') AS tags", {"mode": "append", "batch_id": "b1"}
+    wh.load(source.format("a"), table.name, **options)
+    (path,) = table.vault.glob("records/*.commit.*/*")
+    record = json.loads(path.read_text())["record"]
+    record["batch"]["after"] |= {"dialect": "spark", "content": {"rows": 1, "total": 7}}
+    digest = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+    path.write_text(json.dumps({"format": 1, "sha256": digest, "record": record}))
+
+    assert not wh.load(source.format("a"), table.name, **options).changed
+    with refused(table, "with other content"):
+        wh.load(source.format("b"), table.name, **options)
 
 
 def test_a_snapshot_and_a_restored_file_outlive_a_write_in_place(wh, make_table):

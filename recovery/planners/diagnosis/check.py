@@ -1,16 +1,16 @@
 """`check`: everything that is wrong with one table, each with the command that mends it."""
 
-import re
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
 from recovery.model.commands import command
 from recovery.model.errors import EngineFailure
-from recovery.model.files import total_size
+from recovery.model.files import place_of, total_size
 from recovery.model.findings import CheckReport, Finding, Kind, PartitionSize
-from recovery.model.partitions import Key, PartitionState, partition_label, partition_values
+from recovery.model.partitions import Key, PartitionState, partition_label, partition_labels, partition_values
 from recovery.model.plan import KeyRule
 from recovery.model.preview import counted, size_text
 from recovery.model.table import Column
@@ -20,13 +20,13 @@ from recovery.planners.diagnosis.bad_files import count_readable, repeated_attem
 from recovery.planners.diagnosis.calendar import calendar_of, gaps, size_outliers
 from recovery.planners.diagnosis.directories import Layout, files_under, read_layout, unregistered_directories
 from recovery.planners.repeats import find_repeats, may_repeat
+from recovery.planners.selection import condition_for
 from recovery.planners.sift import Sieve
 from recovery.protocol.late import late_changes
 from recovery.protocol.scanner import Piece
 from recovery.protocol.workspace import Workspace, progress
 
 _JUST_NOW = 5 * 60  # seconds
-_RESERVED = {"date", "time", "timestamp", "user", "order", "group", "table", "select", "from", "to", "end", "interval"}
 _NEEDS_SOURCE = ("--source", "SOURCE")
 
 
@@ -87,7 +87,10 @@ class Check:
         if layout.other_format:
             unread = counted(len(layout.other_format), "partition")
             self._notes.append(f"{unread} in another format, or with another delimiter or other columns, went unread.")
-        return {*layout.missing, *layout.nested, *layout.other_format}
+        readers = Counter(place_of(state.directory) for state in layout.states.values())
+        if sharing := sorted(key for key, state in layout.states.items() if readers[place_of(state.directory)] > 1):
+            self._notes.append(f"{partition_labels(self._table, sharing)} share directories, and went unread.")
+        return {*layout.missing, *layout.nested, *layout.other_format, *sharing}
 
     def _contents(self, states: list[PartitionState]) -> None:
         progress("Counting rows")
@@ -198,9 +201,6 @@ class Check:
         options: Sequence[str],
         where: bool = True,
     ) -> None:
-        plain = [
-            name for name in values if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and name.lower() not in _RESERVED
-        ]
-        condition = self._workspace.engine.render("partition_condition", values=values, plain=plain)
+        condition = condition_for(self._workspace, values)
         remedy = command(verb, str(self._table.name), *(("--where", condition) if where and values else ()), *options)
         self._findings.append(Finding(kind, str(self._table.name), dict(values), label, detail, remedy))

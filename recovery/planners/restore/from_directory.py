@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from recovery.model.errors import BadInput, Refused
@@ -9,9 +10,10 @@ from recovery.model.files import DataFile, is_within, normal_path, split_path
 from recovery.model.partitions import Key, PartitionState, canonical, key_of_path, partition_label
 from recovery.model.preview import counted
 from recovery.model.table import Table
+from recovery.model.timeline import without
 from recovery.model.writes import writes_of
 from recovery.planners.diagnosis.bad_files import unreadable_files
-from recovery.planners.diagnosis.directories import files_under
+from recovery.planners.diagnosis.directories import files_under, read_layout
 from recovery.planners.newcomers import admit_newcomers
 from recovery.planners.restore.goal import Goal, Wanted, chosen, lying_in
 from recovery.planners.selection import matching
@@ -36,10 +38,7 @@ def directory_goal(workspace: Workspace, source: str | Path, where: str | None) 
     sources = {
         key: {f"{it.directory}/{file.name}" for file in it.files if file.size != 0} for key, it in states.items()
     }
-    present = workspace.states(states).values()
-    # The files that are there may be damaged, which is why they are being replaced.
-    damaged = unreadable_files(workspace, list(present), whole=False)
-    notes = admit_newcomers(workspace, sources, (state for state in present if state.key not in damaged))
+    notes = admit_newcomers(workspace, sources, _readable_now(workspace, list(states)))
     wanted = {
         key: Wanted(
             it.files, None, tuple(lying_in(it.directory, it.files)), counted(len(writes_of(it)), "write"), by_bytes=True
@@ -47,6 +46,13 @@ def directory_goal(workspace: Workspace, source: str | Path, where: str | None) 
         for key, it in states.items()
     }
     return Goal(table, wanted, whole_table=False, notes=(f"From {root}, which stays as it is.", *notes))
+
+
+def _readable_now(workspace: Workspace, keys: list[Key]) -> list[PartitionState]:
+    """What the table has in these partitions, without the damaged files that may be why it is being restored."""
+    present = list(read_layout(workspace, keys).states.values())
+    damaged = unreadable_files(workspace, present, whole=False) if workspace.table.format != "text" else {}
+    return [replace(it, files=without(it.files, damaged.get(it.key, ()))) for it in present]
 
 
 def _partitions(workspace: Workspace, root: str, where: str | None) -> dict[Key, PartitionState]:
