@@ -7,10 +7,27 @@
 {% set options %}{% if table.provider and table.options %}, map({% for name, value in table.options.items() %}{{ name | literal }}, {{ value | literal }}{{ ", " if not loop.last }}{% endfor %}){% endif %}{% endset %}
 {% set separators %}{% for character in layout.separators %}{{ character | in_pattern }}{% endfor %}{% endset %}
 
+{# As Hive's serdes write it, but for the separators in a nested value. They give a timestamp in the JVM's `zone`. #}
+{% macro spelled(value, type, depth=0) -%}
+{% set item = "hr__" ~ depth %}
+{% if type.kind == "array" -%}
+array_join(transform({{ value }}, {{ item }} -> {{ spelled(item, type.children[0][1], depth + 1) }}), ' ')
+{%- elif type.kind == "map" -%}
+array_join(transform(map_entries({{ value }}), {{ item }} -> concat_ws(' ', {{ spelled(item ~ ".key", type.children[0][1], depth + 1) }}, {{ spelled(item ~ ".value", type.children[1][1], depth + 1) }})), ' ')
+{%- elif type.kind == "struct" -%}
+concat_ws(' '{% for name, child in type.children %}, {{ spelled(value ~ "." ~ (name | ident), child, depth) }}{% endfor %})
+{%- elif type.kind == "binary" -%}
+regexp_replace(base64({{ value }}), '\\s', '')
+{%- elif type.kind == "timestamp" -%}
+CAST(convert_timezone(current_timezone(), {{ zone | literal }}, CAST({{ value }} AS timestamp_ntz)) AS string)
+{%- else -%}
+CAST({{ value }} AS string)
+{%- endif %}
+{%- endmacro %}
+
 {% macro spelled_row() -%}
 {% if layout.kind == "delimited" %}
-concat_ws({{ layout.delimiter | literal }}{% for column in table.columns %}, coalesce(
-{{- "regexp_replace(base64(" ~ column | ident ~ "), '\\\\s', '')" if column.type == "binary" else "CAST(" ~ column | ident ~ " AS string)" }}, {{ layout.null_marker | literal }}){% endfor %})
+concat_ws({{ layout.delimiter | literal }}{% for column in table.columns %}, coalesce({{ spelled(column | ident, column.type | type) }}, {{ layout.null_marker | literal }}){% endfor %})
 {%- else %}
 to_{{ layout.kind }}({{ fields }}{{ options }})
 {%- endif %}
@@ -29,7 +46,7 @@ to_{{ layout.kind }}({{ fields }}{{ options }})
 
 {% macro words(text) -%}
 {% set around_a_time = "(?<=\\d)t(?=\\d\\d:)|(?<=:\\d\\d(?:\\.\\d{1,9})?)(?:z|[+-]\\d\\d:\\d\\d)\\b" %}
-{% set between = around_a_time ~ '|->|[\\x00-\\x20,:"\\[\\]{}' ~ separators ~ "]" %}
+{% set between = around_a_time ~ '|[\\x00-\\x20,:"\\[\\]{}' ~ separators ~ "]" %}
 array_sort(transform(filter(split(lower({{ plain(text) }}), {{ between | literal }}), hr__word -> hr__word NOT IN ('', 'null')),
   hr__word -> if(hr__word RLIKE {{ "^[+-]?(\\d+\\.?\\d*|\\.\\d+)(e[+-]?\\d{1,3})?$" | literal }},
     xxhash64(try_cast(hr__word AS decimal(38,18)), try_cast(hr__word AS double)), xxhash64(hr__word))))

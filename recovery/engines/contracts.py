@@ -122,6 +122,7 @@ class Engine(ABC):
     switches_atomically: bool  # `relocate` is one metastore transaction
     counts_from_footers = True  # of Parquet and ORC files, without reading their rows
     opens_files = True  # by path, with the columns that they hold themselves
+    copies_partitions_whole = False  # to a twin, with their own format and columns
     restates_columns = False  # a partition that it changes gets the table's column types
     log: list[str]  # the statements that changed something, as HQL
 

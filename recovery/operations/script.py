@@ -9,7 +9,7 @@ from typing import Any
 from recovery.engines.hql import without_terminator
 from recovery.model.errors import BadInput, Refused
 from recovery.model.fingerprint import Fingerprint
-from recovery.model.partitions import NULL_VALUE, Key, directory_under, partition_label
+from recovery.model.partitions import NULL_VALUE, Key, directory_under, partition_label, partition_labels
 from recovery.model.plan import Plan
 from recovery.model.table import TableName
 from recovery.planners.conform import Conformed
@@ -31,7 +31,13 @@ def rebuild_script(wh: Warehouse, table: str, **rebuild_options: Any) -> str:
     if not plan.changed:
         return f"-- {plan.table.name} needs no rebuild.\n"
     with closing(wh.engine.session()) as engine:
-        parts = _Script(Workspace(engine, wh.settings, plan.table.name, {}), plan).parts()
+        workspace = Workspace(engine, wh.settings, plan.table.name, {})
+        if odd := workspace.admission.read_their_own_way():
+            cause = (
+                f"{partition_labels(plan.table, odd)} has a format of its own, which a script's new table would lose."
+            )
+            raise Refused(cause, "run the rebuild with --apply")
+        parts = _Script(workspace, plan).parts()
     return "\n".join(f"{part}\n" if part.startswith("--") else f"{part};\n" for part in parts)
 
 

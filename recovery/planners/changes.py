@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from recovery.model.commit import Arrival, Change
 from recovery.model.files import DataFile
-from recovery.model.partitions import Key, PartitionState, canonical
+from recovery.model.partitions import Key, PartitionState, canonical, partition_labels
 from recovery.model.plan import Plan, Portion, Rewrite
 from recovery.model.table import Table
 from recovery.model.writes import writes_of
@@ -122,9 +122,14 @@ def all_at_once(workspace: Workspace, plan: Plan, prefer_rename: bool = False) -
     in_one_step = engine.switches_atomically or len(plan.changes) <= 1
     if not plan.changes or plan.creates_table or (in_one_step and not prefer_rename):
         return plan
-    if not table.owns_data and engine.can_twin(table):
+    if table.owns_data:
+        why = "RENAME would move this table's data"
+    elif not engine.can_twin(table):
+        why = "Its grants can't be copied to a new table"
+    elif not engine.copies_partitions_whole and (odd := workspace.admission.read_their_own_way()):
+        why = f"A new table would lose the format that {partition_labels(table, odd)} has of its own"
+    else:
         return replace(plan, by_rename=True, notes=(*plan.notes, "Two RENAMEs publish it."))
-    why = "RENAME would move this table's data" if table.owns_data else "Its grants can't be copied to a new table"
     how = "all partitions at once" if in_one_step else "each partition at once, but not all in the same moment"
     return replace(plan, notes=(*plan.notes, f"{why}, so SET LOCATION publishes it: {how}."))
 

@@ -15,7 +15,7 @@ from recovery.model.commands import command
 from recovery.model.errors import OpenRun, Refused
 from recovery.model.files import Listing, is_hidden, is_within, parents_of, place_of, split_path
 from recovery.model.fingerprint import Fingerprint
-from recovery.model.partitions import Partition, PartitionState, partition_label, partition_labels
+from recovery.model.partitions import Key, Partition, PartitionState, partition_label, partition_labels
 from recovery.model.preview import counted
 from recovery.model.table import SCRATCH_NAME, Column, Table, TableName
 from recovery.model.types import parse_type
@@ -162,6 +162,11 @@ class Admission:
             if not tables or its.name.lower() != tables.name.lower() or is_retyped:
                 return f"other columns than the table ({its.name} {its.type}), which was altered without CASCADE"
         return None
+
+    def read_their_own_way(self) -> list[Key]:
+        """Of all the table's partitions. ADD PARTITION, on a twin of the table, would read them otherwise."""
+        entries = self._engine.partitions(self._table, self._engine.partition_keys(self._table))
+        return sorted(key for key, entry in entries.items() if self.own_reading(entry))
 
     def admit_directories(self, states: Collection[PartitionState]) -> None:
         """No other partition may read them. An alias such as dt=latest does, and so does one that was renamed."""

@@ -3,6 +3,7 @@
 import pytest
 
 from recovery import EngineFailure, Refused, Warehouse
+from recovery.operations.script import rebuild_script
 from tests.conftest import QUICK
 from tests.contract.sites import SqlTable
 from tests.core.cases import FRESH_A, A, B
@@ -106,3 +107,15 @@ def test_a_server_whose_default_catalog_is_another(metastore, sites, tmp_path):
         wh.dedupe(table.name).apply()
         wh.load("SELECT 9 AS id, current_catalog() AS item, 1 AS version, 'b' AS dt", table.name)
     table.assert_rows([*A, (9, "other", 1, "b")])
+
+
+@sweep
+@pytest.mark.parametrize("site", ["spark", "hive"], indirect=True)
+def test_a_rebuild_leaves_another_partition_its_own_delimiter(site, table_on):
+    table = table_on(storage="commas").append(B)
+    site.sql(f"ALTER TABLE {table.name} SET SERDEPROPERTIES ('field.delim' = '|')")
+    table.append(A, A)
+    with refused(table, "dt=b has a format of its own"):
+        rebuild_script(site.wh, table.name, where="dt = 'a'")
+    site.wh.rebuild(table.name, where="dt = 'a'").apply()
+    table.assert_rows(A + B)

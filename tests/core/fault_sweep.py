@@ -12,7 +12,13 @@ from tests.core.cases import WRITES
 from tests.core.trials import SCENARIOS, Tally, Trial
 from tests.tables import PlainTable
 
-_FOR_A_LONG_RUN = {"spark.driver.defaultJavaOptions": "-XX:ReservedCodeCacheSize=512m -XX:+UseParallelGC"}
+_FOR_A_LONG_RUN = {
+    "spark.driver.defaultJavaOptions": "-XX:ReservedCodeCacheSize=512m -XX:+UseParallelGC",
+    # The queries read a dozen rows, so compiling and replanning them would be most of the time.
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.artifact.isolation.enabled": "false",
+}
 
 
 def sweep(wh, original, verb):

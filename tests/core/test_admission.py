@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from recovery import Refused
+from recovery import Refused, Warehouse
 from tests.core.cases import FRESH_A, FRESH_C, A, B
 from tests.others import altered_by_hive, put_file, put_text, refused, spark_name
 
@@ -194,11 +194,13 @@ def test_text_that_would_not_come_back_is_not_rewritten_but_can_be_removed(wh, m
         ),
     ],
 )
-def test_text_that_is_only_spelled_otherwise_is_rewritten(wh, make_table, storage, lines):
+def test_text_that_is_only_spelled_otherwise_is_rewritten(wh, spark, make_table, storage, lines):
     table = make_table(storage=storage, columns=TYPED, partitions="")
     put_text(table.directory / "000000_0", lines)
     staying = [row for row in table.rows() if row[0] != 2]
-    wh.remove(table.name, rows="id = 2").apply()
+    session = spark.newSession()
+    session.conf.set("spark.sql.session.timeZone", "Asia/Kathmandu" if storage == "commas" else "UTC")
+    Warehouse.on_spark(session, wh.settings).remove(table.name, rows="id = 2").apply()
     assert table.rows() == staying and len(staying) == 3
 
 

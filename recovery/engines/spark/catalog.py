@@ -19,7 +19,7 @@ _NAMES_PER_CALL = 1000
 
 
 class MetastoreCatalog(Engine):
-    switches_atomically = restates_columns = True
+    switches_atomically = copies_partitions_whole = restates_columns = True
 
     def __init__(self, metastore: Metastore) -> None:
         self._metastore = metastore
