@@ -74,7 +74,7 @@ class PlainTable:
         self.spark.catalog.refreshTable(self.name)
         rows = self.spark.table(self.name)
         # Spark gives a text table's NULL partition by its directory's name.
-        return rows.replace("__HIVE_DEFAULT_PARTITION__", None) if self.storage == "text" else rows
+        return rows.replace("__HIVE_DEFAULT_PARTITION__", None) if self.storage in ("text", "commas") else rows
 
     def rows(self):
         return sorted(map(tuple, self.read().collect()), key=repr)
