@@ -27,7 +27,7 @@ CAST({{ value }} AS string)
 
 {% macro spelled_row() -%}
 {% if layout.kind == "delimited" %}
-concat_ws({{ layout.delimiter | literal }}{% for column in table.columns %}, coalesce({{ spelled(column | ident, column.type | type) }}, {{ layout.null_marker | literal }}){% endfor %})
+concat_ws({{ layout.delimiter | literal }}{% for column in table.columns %}, coalesce({{ spelled(column | ident, (column.type if layout.is_typed else "string") | type) }}, {{ layout.null_marker | literal }}){% endfor %})
 {%- else %}
 to_{{ layout.kind }}({{ fields }}{{ options }})
 {%- endif %}

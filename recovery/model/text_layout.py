@@ -17,6 +17,7 @@ class TextLayout:
     null_marker: str
     separators: str  # every character that it may set between two values
     encoding: str | None  # unless UTF-8
+    is_typed: bool  # OpenCSVSerde reads every column as a string, whatever its type
     extra_lines: int  # in each file, which are meant to be no rows
 
     @classmethod
@@ -37,6 +38,7 @@ class TextLayout:
             null_marker,
             delimiter + "".join(_character(first(name)) for name in _OTHER_SEPARATORS),
             encoding if encoding in _DECODABLE else None,
+            reader != "opencsvserde",
             int(table.is_set("header")),
         )
 
