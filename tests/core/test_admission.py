@@ -27,6 +27,7 @@ def test_a_directory_that_another_partition_reads_is_left_alone(wh, make_table, 
     assert wh.remove(table.name, where="dt = 'b'").apply().changed
 
 
+@sweep
 def test_an_alias_that_appears_after_planning_stops_the_run(wh, make_table):
     table = make_table().append(A)
     plan = wh.remove(table.name, where="dt = 'a'")
@@ -110,6 +111,7 @@ def test_a_partition_with_its_own_serde_parameters_is_refused(wh, make_table, se
     table.assert_rows(A + FRESH_C)
 
 
+@sweep
 def test_a_partition_that_keeps_a_columns_old_name_is_refused(wh, spark, make_table):
     table = make_table().append(A)
     with altered_by_hive(spark, table.name) as stored:
@@ -141,6 +143,7 @@ def test_no_rewrite_drops_what_only_the_files_hold(wh, spark, make_table, kind, 
     assert wh.remove(table.name, rows="true").apply().changed  # whole files keep their values in the vault
 
 
+@sweep
 def test_files_with_fewer_narrower_or_unnamed_columns_are_rewritten(wh, spark, make_table):
     table = make_table(storage="orc", columns="id bigint, v double", partitions="")
     put_file(spark, table.directory / spark_name(), "SELECT explode(array(1, 0)) AS ID", "orc")
@@ -204,6 +207,7 @@ def test_text_that_is_only_spelled_otherwise_is_rewritten(wh, spark, make_table,
     assert table.rows() == staying and len(staying) == 3
 
 
+@sweep
 def test_bytes_of_another_encoding_come_through_hives_reader_unchanged(wh, make_table):
     table, line = make_table(storage="commas", partitions=""), "1,M\xfcller,1\n".encode("latin-1")
     put_text(table.directory / "000000_0", line + b"2,x,1\n")

@@ -33,6 +33,7 @@ def test_undo_keeps_the_only_copy_that_a_dedupe_left(wh, make_table, distinct):
     table.assert_rows(B + NEWER * distinct)
 
 
+@sweep
 def test_undo_passes_a_dedupe_of_other_writes(wh, make_table):
     table = make_table()
     ours = wh.load(table.frame(B), table.name)
@@ -167,6 +168,7 @@ def test_a_load_that_read_the_table_loses_no_rivals_update(wh, make_table, optio
     assert table.rows() == [(1, 200)]
 
 
+@sweep
 def test_a_frame_made_before_a_rivals_write_keeps_its_rows(wh, spark, make_table):
     table = make_table(columns="id int", partitions="").append([(1,), (-1,)])
     cleaned = spark.table(table.name).where("id > 0")
@@ -204,6 +206,7 @@ def test_a_renamed_or_moved_table_keeps_its_vault(wh, make_table, how):
     assert wh.expire(table.name, older_than="0", all_snapshots=True).apply().runs[0] == run.id
 
 
+@sweep
 def test_a_new_table_under_a_renamed_ones_name_starts_its_own_history(wh, make_table):
     table = make_table(managed=True)
     run = append(wh, table)
@@ -235,6 +238,7 @@ def test_a_time_in_the_future_is_bad_input_and_a_file_from_then_blocks_nothing(w
     table.assert_rows(FRESH_A)
 
 
+@sweep
 def test_a_plan_says_what_no_record_tells(wh, make_table):
     table = make_table().append(A)
     dated(next(table.directory.glob("dt=a/part-*")), minutes_ago=60)
